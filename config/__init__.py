@@ -1,0 +1,1 @@
+"""The shipped settings, installed as `monitor.defaults`."""

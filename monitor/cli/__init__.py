@@ -1,0 +1,39 @@
+"""The `monitor` command: wiring, output and exit codes.
+
+Each module holds a group of commands, and imports heavy libraries only inside them.
+"""
+
+import logging
+import os
+import sys
+
+import typer
+
+from monitor.cli import classify, demo, live, query, relay, replay, report, serve, training
+from monitor.cli.output import LogFormatter, say
+from monitor.errors import MonitorError, UsageError
+
+app = typer.Typer(
+    help="Follow keywords on social feeds, score each post's mood, and query the results.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for group in (demo, live, replay, classify, query, report, serve, training, relay):
+    app.add_typer(group.commands)
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(LogFormatter())
+    logging.basicConfig(handlers=[handler])
+    logging.getLogger("monitor").setLevel(logging.INFO)
+    # Our matrices are small: a pool of BLAS threads would only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="monitor")
+    except (MonitorError, OSError) as error:
+        say(f"error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

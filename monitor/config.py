@@ -1,0 +1,196 @@
+"""Settings: options beat the environment, which beats the user's file, which beats default.toml."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from monitor.errors import UsageError
+from monitor.times import parse_duration
+
+Table = dict[str, Any]
+Filled = Annotated[str, Meta(min_length=1)]
+
+
+class Duration(timedelta):
+    """A setting written like `30s` or `2h`."""
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Watch(Section, frozen=True):
+    """A named keyword. A post matches with one of `any`, each of `all` and none of `none`."""
+
+    name: str
+    any: tuple[str, ...] = ()
+    all: tuple[str, ...] = ()
+    none: tuple[str, ...] = ()
+    mask: bool = True
+
+    def __post_init__(self) -> None:
+        for phrase in (self.name, *self.any, *self.all, *self.none):
+            if not phrase.strip():
+                raise UsageError("a keyword is empty: put one like '$TSLA' in single quotes")
+            if re.search("[\x00-\x08\ud800-\udfff]", phrase):
+                raise UsageError(f"the keyword {phrase!a} holds bytes that are not text")
+        if not self.any and not self.all:
+            msgspec.structs.force_setattr(self, "any", (self.name,))
+
+
+class BlueskySettings(Section, frozen=True):
+    hosts: Annotated[tuple[Filled, ...], Meta(min_length=1)]
+    idle_timeout: Duration
+    rewind: Duration
+    replay_window: Duration
+
+
+class XSettings(Section, frozen=True):
+    base_url: Filled
+    max_posts_per_day: Annotated[int, Meta(ge=1)]
+    price_per_post: Annotated[float, Meta(ge=0)]
+    rule_filter: str
+    idle_timeout: Duration
+
+
+class MastodonSettings(Section, frozen=True):
+    base_url: Filled
+    stream: Literal["hashtag", "public"]
+    idle_timeout: Duration
+
+
+class KafkaSettings(Section, frozen=True):
+    topic: Filled
+    group: Filled
+    client: dict[str, str | int | float | bool]
+
+
+class WebSettings(Section, frozen=True):
+    host: Filled
+    port: Annotated[int, Meta(ge=0, le=65535)]
+
+
+class AlertSettings(Section, frozen=True):
+    enabled: bool
+    urls: tuple[Filled, ...]
+
+
+class Settings(Section, frozen=True):
+    db: Filled
+    lock_timeout: Duration
+    retention: Duration | None
+    model: str
+    referee: bool
+    referee_model: str
+    min_confidence: Annotated[float, Meta(ge=0, le=1)]
+    lang: Literal["en", "any"]
+    watch: tuple[Watch, ...]
+    bluesky: BlueskySettings
+    x: XSettings
+    mastodon: MastodonSettings
+    kafka: KafkaSettings
+    web: WebSettings
+    alerts: AlertSettings
+
+    def __post_init__(self) -> None:
+        names = [watch.name for watch in self.watch]
+        if len(set(names)) < len(names):
+            raise UsageError(f"two watches are named {max(names, key=names.count)!r}: rename one")
+
+
+def load_settings(
+    config: Path | None = None, keywords: Sequence[str] | None = None, **options: object
+) -> Settings:
+    """Options that are None were not given. Keywords replace the watches, or pick them by name."""
+    merged = tomllib.loads(files("monitor.defaults").joinpath("default.toml").read_text("utf-8"))
+    layers = [*_from_file(config), *_from_environment(merged), *_from_options(options)]
+    settings = _validate("default.toml", merged)
+    for origin, layer in layers:
+        merged = _merge(merged, layer)
+        settings = _validate(origin, merged)
+    if not keywords:
+        return settings
+    named = {watch.name.casefold(): watch for watch in settings.watch}
+    typed = {word.casefold(): word for word in map(str.strip, reversed(keywords))}
+    order = dict.fromkeys(word.strip().casefold() for word in keywords)
+    watches = tuple(named.get(key) or Watch(typed[key]) for key in order)
+    return msgspec.structs.replace(settings, watch=watches)
+
+
+def _from_file(path: Path | None) -> Iterator[tuple[str, Table]]:
+    if name := path or os.environ.get("MONITOR_CONFIG"):
+        try:
+            yield str(name), tomllib.loads(Path(name).read_text("utf-8-sig"))
+        except OSError as error:
+            raise UsageError(f"cannot read the config file {name}: {error.strerror}") from None
+        except UnicodeDecodeError:
+            raise UsageError(f"{name} is not UTF-8: save it again in that encoding") from None
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise UsageError(f"{name} is not valid TOML: {error}") from None
+
+
+def _from_environment(defaults: Table, prefix: str = "MONITOR_") -> Iterator[tuple[str, Table]]:
+    for key, default in defaults.items():
+        variable = prefix + key.upper()
+        if isinstance(default, dict):
+            for origin, layer in _from_environment(default, variable + "__"):
+                yield origin, {key: layer}
+        elif value := os.environ.get(variable):
+            yield variable, {key: _as_list(variable, value) if isinstance(default, list) else value}
+
+
+def _as_list(variable: str, value: str) -> object:
+    try:
+        return msgspec.json.decode(value) if value.startswith("[") else value.split()
+    except msgspec.DecodeError:
+        raise UsageError(f"{variable} must be a JSON list, or items split by spaces") from None
+
+
+def _from_options(options: Table) -> Iterator[tuple[str, Table]]:
+    """`web__port=80` stands for `port` under `[web]`."""
+    for name, value in options.items():
+        if value is not None:
+            section, _, key = name.rpartition("__")
+            layer = {key: str(value) if isinstance(value, Path) else value}
+            yield "--" + key.replace("_", "-"), {section: layer} if section else layer
+
+
+def _merge(base: Table, layer: Table) -> Table:
+    merged = dict(base)
+    for key, value in layer.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merge(base[key], value) if both_tables else value
+    return merged
+
+
+def _validate(origin: str, table: Table) -> Settings:
+    table = table | {"retention": table["retention"] or None}
+    try:
+        return msgspec.convert(table, Settings, strict=False, dec_hook=_to_duration)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{origin}: {_explain(str(error))}") from None
+
+
+def _to_duration(_kind: type, value: object) -> Duration:
+    try:
+        return Duration(seconds=parse_duration(str(value)).total_seconds())
+    except UsageError as error:
+        raise ValueError(error) from None
+
+
+def _explain(complaint: str) -> str:
+    """Puts msgspec's complaint in the words of a settings file."""
+    problem, _, place = complaint.replace("`", "").partition(" - at $.")
+    if unknown := re.match("Object contains unknown field (.*)", problem):
+        name = f"{place}.{unknown[1]}".lstrip(".")
+        return f"unknown setting {name!r}: check its spelling and its section"
+    problem = problem.replace("Invalid enum value", "cannot be").replace("float", "a number")
+    return f"{place}: {problem[0].lower()}{problem[1:]}"

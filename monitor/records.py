@@ -1,0 +1,140 @@
+"""The records that pass between the layers, in the order that a post meets them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+LABELS = ("negative", "neutral", "positive")
+PLAIN_SOURCE = "file"  # the source of records that name no platform
+EVERYTHING = "*"  # the keyword of posts replayed with no watch
+MASK = "\ufffc"  # stands where the keyword was, so that the model reads no mood into it
+
+
+class Outcome(StrEnum):
+    """Where a record went. Each record read has exactly one."""
+
+    STORED = "stored"
+    UNSURE = "unsure"
+    DUPLICATE = "duplicate"
+    NOT_MATCHED = "not matched"
+    OTHER_LANGUAGE = "other language"
+    EDIT = "edit"
+    DELETION = "deletion"
+    NOT_A_POST = "not a post"
+    MALFORMED = "malformed"
+
+
+class Post(Struct, array_like=True, tag=0, gc=False):
+    """One version of a post. Its strings hold no lone surrogate, and its time has a zone."""
+
+    source: str
+    post_id: str  # the same for every version
+    text: str
+    created_at: datetime | None = None
+    author: str | None = None
+    lang: str | None = None
+    url: str | None = None
+    version: int = 0  # 0 for the original; a later edit has a higher number, below 2**63 - 1
+    alias: str | None = None  # another id that a deletion may call it by
+
+
+class Deletion(Struct, array_like=True, tag=1, gc=False):
+    """Erases the post that has this id or alias."""
+
+    source: str
+    post_id: str
+
+
+class AccountDeletion(Struct, array_like=True, tag=2, gc=False):
+    """Erases every post whose id starts with the account's prefix, such as `at://did:plc:a/`."""
+
+    source: str
+    prefix: str
+
+
+class Skipped(Struct, array_like=True, tag=3, gc=False):
+    """A record that gives nothing to score. A malformed one says where it was, and why."""
+
+    outcome: Outcome
+    problem: str = ""
+
+
+Event = Post | Deletion | AccountDeletion | Skipped
+
+
+class Gap(Struct, frozen=True):
+    """A period in which posts were missed. One with the same start extends the earlier one."""
+
+    source: str
+    start: datetime
+    end: datetime
+    cause: str
+
+
+class Checkpoint(Struct):
+    """What a source wants saved in the same transaction as a batch's rows."""
+
+    feed: str  # whose counts the batch adds to: a live source's name, or "replay"
+    positions: dict[str, str] = {}  # noqa: RUF012 - msgspec copies empty defaults
+    gaps: list[Gap] = []  # noqa: RUF012
+    bytes_read: int = 0  # since the last batch, for the progress bar
+
+
+class Batch(Struct):
+    """What every source yields: events in feed order, closed on size or on age."""
+
+    events: list[Event]
+    checkpoint: Checkpoint
+
+
+class Selection(Struct):
+    """What matching leaves of a batch. The first four lists have one item per matched keyword."""
+
+    places: list[int]  # the post's index in the batch
+    posts: list[Post]
+    keywords: list[str]
+    texts: list[str]  # as the model should read them
+    withdrawals: dict[int, Post | Deletion | AccountDeletion]  # deletions and unmatched edits
+    outcomes: dict[Outcome, int]  # as far as matching can tell; the store settles the rest
+    problems: list[str]
+    checkpoint: Checkpoint
+
+
+class Verdicts(NamedTuple):
+    """A model's word on a batch of texts, with one item per text."""
+
+    labels: NDArray[np.int64]  # indexes into LABELS
+    confidence: NDArray[np.float64]
+    probabilities: NDArray[np.float64]  # calibrated, with a column for each of LABELS
+    models: Sequence[str]  # the name of the model that decided
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        """P(positive) − P(negative), to the four places that are stored."""
+        return (self.probabilities[:, 2] - self.probabilities[:, 0]).round(4)
+
+
+class Judge(Protocol):
+    """Anything that scores texts. A text's verdict never depends on the rest of its batch."""
+
+    @property
+    def name(self) -> str: ...
+
+    def judge(self, texts: Sequence[str]) -> Verdicts: ...
+
+
+class Receipt(Struct):
+    """Proof that a batch is committed, and what became of it."""
+
+    outcomes: dict[Outcome, int]
+    selection: Selection
+    verdicts: Verdicts

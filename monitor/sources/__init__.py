@@ -1,0 +1,1 @@
+"""Transport and position. Each source yields batches of events."""

@@ -84,8 +84,8 @@ class Checkpoint(Struct):
     """What a source wants saved in the same transaction as a batch's rows."""
 
     feed: str  # whose counts the batch adds to: a live source's name, or "replay"
-    positions: dict[str, str] = {}  # noqa: RUF012 - msgspec copies empty defaults
-    gaps: list[Gap] = []  # noqa: RUF012
+    positions: dict[str, str] = {}
+    gaps: list[Gap] = []
     bytes_read: int = 0  # since the last batch, for the progress bar
 
 

@@ -1,0 +1,13 @@
+"""The ways that people write the three labels."""
+
+_SPELLINGS = (
+    ("negative", "neg", "bearish"),
+    ("neutral", "neu", "neut"),
+    ("positive", "pos", "bullish"),
+)
+_PLACES = {spelling: place for place, names in enumerate(_SPELLINGS) for spelling in names}
+
+
+def parse_label(label: object) -> int | None:
+    """Its index in LABELS, or None if it names none of them."""
+    return _PLACES.get(str(label).strip().casefold())

@@ -99,11 +99,12 @@ class Batch(Struct):
 class Selection(Struct):
     """What matching leaves of a batch. The first four lists have one item per matched keyword."""
 
-    places: list[int]  # the post's index in the batch
+    places: list[int]  # the post's number in the feed
     posts: list[Post]
     keywords: list[str]
     texts: list[str]  # as the model should read them
-    withdrawals: dict[int, Post | Deletion | AccountDeletion]  # deletions and unmatched edits
+    # Deletions and unmatched edits by place, each with its outcome if it finds nothing to edit.
+    withdrawals: dict[int, tuple[Post | Deletion | AccountDeletion, Outcome]]
     outcomes: dict[Outcome, int]  # as far as matching can tell; the store settles the rest
     problems: list[str]
     checkpoint: Checkpoint

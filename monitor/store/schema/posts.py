@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Column, Double, Index, Integer, Table, Text
+from sqlalchemy import Column, Double, Index, Integer, MetaData, Table, Text
 
 from monitor.store.schema.base import Int64, SortedText, metadata
 
@@ -80,7 +80,7 @@ aliases = Table(
     metadata,
     Column("alias", SortedText, primary_key=True),
     Column("source", Text, primary_key=True),
-    Column("post_id", SortedText, nullable=False, index=True),
+    Column("post_id", SortedText, nullable=False),
     sqlite_with_rowid=False,
 )
 
@@ -89,9 +89,9 @@ totals = Table(
     "totals",
     metadata,
     Column("span", Integer, primary_key=True, autoincrement=False),
+    Column("start", Int64, primary_key=True, autoincrement=False),  # Unix seconds
     Column("keyword", Text, primary_key=True),
     Column("source", Text, primary_key=True),
-    Column("start", Int64, primary_key=True, autoincrement=False),  # Unix seconds
     Column("negative", Int64, nullable=False),
     Column("neutral", Int64, nullable=False),
     Column("positive", Int64, nullable=False),
@@ -103,3 +103,12 @@ totals = Table(
 
 # Every model that has written here.
 models = Table("models", metadata, Column("name", Text, primary_key=True))
+
+# Each writer's own scratch list of the posts in its batch, to join against the tables above.
+wanted = Table(
+    "wanted",
+    MetaData(),
+    Column("post_id", SortedText),
+    Column("fingerprint", Int64),
+    prefixes=["TEMPORARY"],
+)

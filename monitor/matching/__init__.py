@@ -1,0 +1,5 @@
+"""Decides which posts count for which keyword, the same way for every source."""
+
+from monitor.matching.matcher import Matcher
+
+__all__ = ["Matcher"]

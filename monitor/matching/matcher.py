@@ -1,0 +1,79 @@
+"""Sifts a batch into what is worth scoring, and accounts for the rest."""
+
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from ahocorasick_rs import BytesAhoCorasick
+
+from monitor.config import Watch
+from monitor.matching.language import is_english
+from monitor.matching.phrases import Rule, fold
+from monitor.records import EVERYTHING, Batch, Outcome, Post, Selection, Skipped
+
+
+class Matcher:
+    """With no watches, every post matches, under the keyword `*`."""
+
+    def __init__(self, watches: Sequence[Watch], lang: str) -> None:
+        self.keywords = [watch.name for watch in watches] or [EVERYTHING]
+        self._english_only = lang != "any"
+        self._rules = [Rule(watch) for watch in watches]
+        clues = [(clue, number) for number, rule in enumerate(self._rules) for clue in rule.clues]
+        self._rule_of_clue = [number for _, number in clues]
+        self._clues = BytesAhoCorasick([clue.encode() for clue, _ in clues])
+        self._events_seen = 0
+
+    def find(self, texts: Sequence[str]) -> Iterator[tuple[int, str, str]]:
+        """Each match, in order: the text's index, the keyword, and the text for the model."""
+        if not self._rules:
+            yield from ((index, EVERYTHING, text) for index, text in enumerate(texts))
+            return
+        # One pass over the whole batch finds the suspects, however many keywords there are.
+        folded = [text.lower() if text.isascii() else fold(text) for text in texts]
+        encoded = list(map(str.encode, folded))
+        ends = list(accumulate(map(len, encoded)))
+        hits = self._clues.find_matches_as_indexes(b"".join(encoded), overlapping=True)
+        rule_of = self._rule_of_clue
+        for index, number in sorted({(bisect(ends, at), rule_of[clue]) for clue, at, _ in hits}):
+            rule = self._rules[number]
+            if (masked := rule.apply(texts[index], folded[index])) is not None:
+                yield index, rule.keyword, masked
+
+    def select(self, batch: Batch) -> Selection:
+        events, first = batch.events, self._events_seen
+        self._events_seen += len(events)
+        chosen = Selection([], [], [], [], {}, {}, [], batch.checkpoint)
+        foreign = set()
+        for index, keyword, text in self.find([e.text if type(e) is Post else "" for e in events]):
+            post = events[index]
+            if type(post) is not Post:
+                continue
+            if self._english_only and not is_english(post.lang, text):
+                foreign.add(first + index)
+                continue
+            chosen.places.append(first + index)
+            chosen.posts.append(post)
+            chosen.keywords.append(keyword)
+            chosen.texts.append(text)
+
+        matched = set(chosen.places)
+        foreign -= matched
+        outcomes: Counter[Outcome] = Counter()
+        for index in [n for n, e in enumerate(events) if type(e) is not Post or e.version]:
+            event, place = events[index], first + index
+            if isinstance(event, Skipped):
+                outcomes[event.outcome] += 1
+                if event.problem and event.outcome is Outcome.MALFORMED:
+                    chosen.problems.append(event.problem)
+            elif not isinstance(event, Post):
+                chosen.withdrawals[place] = event, Outcome.DELETION
+            elif place not in matched:
+                why = Outcome.OTHER_LANGUAGE if place in foreign else Outcome.NOT_MATCHED
+                chosen.withdrawals[place] = event, why
+        outcomes[Outcome.OTHER_LANGUAGE] += len(foreign.difference(chosen.withdrawals))
+        accounted = outcomes.total() + len(matched) + len(chosen.withdrawals)
+        outcomes[Outcome.NOT_MATCHED] += len(events) - accounted
+        chosen.outcomes = dict(+outcomes)
+        return chosen

@@ -1,0 +1,106 @@
+"""Opens a database, hands out transactions, and puts its failures in a user's words."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
+
+from sqlalchemy import Connection, select
+from sqlalchemy.exc import DBAPIError
+
+from monitor.errors import MonitorError
+from monitor.store import migrations
+from monitor.store.engines import Backend, choose_backend
+from monitor.store.schema.base import about
+
+log = logging.getLogger(__name__)
+
+WARN_AFTER = 3.0  # seconds of waiting for the lock
+GRACE_AFTER_STOP = 1.0
+CURES = {
+    "disk is full": "free some space and start again; what was committed is safe",
+    "disk i/o": "check that the disk has space and start again; what was committed is safe",
+    "not a database": "pass another path with --db",
+    "readonly": "check the permissions of the file and its folder",
+    "unable to open": "check the path, and the permissions of the file and its folder",
+    "is locked": "close the program that holds it and start again; what was committed is safe",
+}
+
+
+class Database:
+    """Safe to share between threads: each transaction has its own connection."""
+
+    def __init__(self, backend: Backend, patience: float, stop: Event) -> None:
+        self.backend = backend
+        self.name = backend.name
+        self.insert = backend.insert
+        self._patience = patience
+        self._stop = stop
+
+    @property
+    def id(self) -> str:
+        with self.reading() as connection:
+            return str(connection.scalar(select(about.c.database_id)))
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One snapshot, which no writer waits for."""
+        with self._connected() as connection:
+            self.backend.begin_reading(connection)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One transaction. Writers take turns, so what it reads holds until it commits."""
+        with self._connected() as connection:
+            self._wait_for_lock(connection)
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def _connected(self) -> Iterator[Connection]:
+        engine = self.backend.engine
+        try:
+            with engine.connect() as connection:
+                yield connection
+        except (DBAPIError, engine.dialect.loaded_dbapi.Error) as error:
+            # The driver's first line alone: the rest may quote posts.
+            raise self._failure(str(getattr(error, "orig", error)).partition("\n")[0]) from error
+
+    def _wait_for_lock(self, connection: Connection) -> None:
+        start, warned = time.monotonic(), False
+        deadline = start + self._patience
+        while not self.backend.try_to_lock(connection):
+            now = time.monotonic()
+            if self._stop.is_set():
+                deadline = min(deadline, now + GRACE_AFTER_STOP)
+            if now > deadline:
+                raise self._failure("the database is locked")
+            if now > start + WARN_AFTER and not warned:
+                log.warning("%s is locked by another program; waiting", self.name)
+                warned = True
+            time.sleep(0.02 if warned else 0.002)
+
+    def _failure(self, cause: str) -> MonitorError:
+        cures = [cure for symptom, cure in CURES.items() if symptom in cause.lower()]
+        return MonitorError(": ".join([self.name, cause, *cures[:1]]))
+
+
+@contextmanager
+def open_database(
+    location: str, write: bool = False, patience: float = 30.0, stop: Event | None = None
+) -> Iterator[Database]:
+    """Only `write` creates a database. `patience` is how many seconds a lock is waited for."""
+    database = Database(choose_backend(location, write, patience), patience, stop or Event())
+    try:
+        with database.reading() as connection:
+            version = migrations.read_version(connection, database.name)
+        if version is None and not write:
+            raise MonitorError(f"{database.name} is empty: fill it with `monitor replay` or `run`")
+        if version != migrations.current_version():
+            with database.writing() as connection:
+                migrations.upgrade(connection, database.name)
+        yield database
+    finally:
+        database.backend.engine.dispose()

@@ -1,0 +1,101 @@
+"""Reads stored results."""
+
+import heapq
+import re
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack
+from datetime import datetime
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Connection, Row, Select, bindparam, select
+
+from monitor.errors import UsageError
+from monitor.store.database import Database
+from monitor.store.schema.posts import SPANS, UNDATED, models, results, totals
+from monitor.times import to_text
+
+COLUMNS = (
+    *("id", "keyword", "source", "post_id", "created_at", "author", "lang", "url", "text"),
+    *("sentiment", "confidence", "score", "model"),
+)
+Result = Row[*tuple[Any, ...]]
+
+
+class Filter(Struct, frozen=True, kw_only=True):
+    """What is left empty admits everything. Names match in any letter case; `until` is excluded."""
+
+    keywords: Sequence[str] = ()
+    sources: Sequence[str] = ()
+    sentiments: Sequence[str] = ()
+    since: datetime | None = None
+    until: datetime | None = None
+    min_confidence: float | None = None
+    search: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.since >= self.until:
+            raise UsageError("the range is empty: `since` must come before `until`")
+        if re.search("[\0\ud800-\udfff]", self.search or ""):
+            raise UsageError("the search holds bytes that are not text")
+
+    def admits(self, keyword: str, source: str) -> bool:
+        return all(
+            not names or name.casefold() in map(str.casefold, names)
+            for name, names in ((keyword, self.keywords), (source, self.sources))
+        )
+
+
+def find_series(connection: Connection, wanted: Filter) -> list[tuple[str, str]]:
+    """The pairs of keyword and source that have posts and that the filter admits."""
+    pairs = select(totals.c.keyword, totals.c.source).where(totals.c.span.in_([UNDATED, SPANS[-1]]))
+    return sorted((k, s) for k, s in connection.execute(pairs.distinct()) if wanted.admits(k, s))
+
+
+def find_results(
+    database: Database, wanted: Filter, limit: int | None = None
+) -> Generator[Result, None, None]:
+    """Streams rows of COLUMNS, newest first. Posts with no time come last."""
+    query = _filtered(database, wanted).limit(limit)
+    time, newest_first = results.c.created_at, results.c.id.desc()
+    dated = query.where(time.is_not(None)).order_by(time.desc(), newest_first)
+    undated = query.where(time.is_(None)).order_by(newest_first)
+    with database.reading() as connection, ExitStack() as cursors:
+        series = find_series(connection, wanted)
+
+        def merged(part: Select[*tuple[Any, ...]], *order: str) -> Iterator[Result]:
+            # One index serves every filter: each keyword and source is read in order, then merged.
+            part = part.execution_options(stream_results=True, max_row_buffer=200)
+            streams = [
+                cursors.enter_context(connection.execute(part, {"keyword": k, "source": s}))
+                for k, s in series
+            ]
+            key = itemgetter(*map(COLUMNS.index, order))
+            yield from heapq.merge(*streams, key=key, reverse=True)
+
+        yield from islice(chain(merged(dated, "created_at", "id"), merged(undated, "id")), limit)
+
+
+def read_models(database: Database) -> set[str]:
+    with database.reading() as connection:
+        return set(connection.scalars(select(models.c.name)))
+
+
+def _filtered(database: Database, wanted: Filter) -> Select[*tuple[Any, ...]]:
+    column = results.c
+    query = select(*(column[name] for name in COLUMNS)).where(
+        column.keyword == bindparam("keyword"), column.source == bindparam("source")
+    )
+    if wanted.sentiments:
+        query = query.where(column.sentiment.in_(wanted.sentiments))
+    if wanted.since:
+        query = query.where(column.created_at >= to_text(wanted.since))
+    if wanted.until:
+        query = query.where(column.created_at < to_text(wanted.until))
+    if wanted.min_confidence is not None:
+        query = query.where(column.confidence >= wanted.min_confidence)
+    if wanted.search:
+        query = query.where(database.backend.contains(column.text, wanted.search))
+    return query

@@ -1,0 +1,247 @@
+"""The writer's promises 1 to 5, on both engines. Kills are tested in tests/cli/test_replay.py."""
+
+import itertools
+from collections import Counter
+from datetime import datetime, timedelta, timezone
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from monitor.matching import Matcher
+from monitor.records import (
+    LABELS,
+    AccountDeletion,
+    Batch,
+    Checkpoint,
+    Deletion,
+    Gap,
+    Outcome,
+    Skipped,
+)
+from monitor.store.database import open_database
+from monitor.store.feeds import read_gaps, read_outcomes, read_positions
+from monitor.store.queries import Filter, find_results
+from monitor.store.retention import prune
+from monitor.store.schema import metadata
+from monitor.store.schema.posts import SCALE, SPANS, results, unsure
+from monitor.store.writer import Writer
+from tests.support import NOON, WordJudge, dump, feed, post
+
+
+def rows(db, *columns):
+    found = sorted(find_results(db, Filter()), key=lambda row: row.id)
+    return [tuple(getattr(row, name) for name in columns) for row in found]
+
+
+def counted(db):
+    """Posts in the totals: negative, neutral, positive, and how many of them are stored."""
+    days = [row[4:8] for row in dump(db, "totals")["totals"] if row[0] in (0, 86_400)]
+    return tuple(map(sum, zip(*days, strict=True)))
+
+
+def test_a_result_at_the_threshold_is_stored_whole(db):
+    full = post(1, "Acme is\nmaybe good 😂", lang="en", url="https://example.com/1")
+    assert feed(db, [full], min_confidence=4 / 7) == {Outcome.STORED: 1}
+    assert [tuple(row) for row in find_results(db, Filter())] == [
+        (
+            *(1, "acme", "x", "1", "2027-01-02T12:00:01.000Z", "user1", "en"),
+            *("https://example.com/1", "Acme is\nmaybe good 😂", "positive", 4 / 7, 0.7, "words"),
+        )
+    ]
+
+
+def test_a_dropped_post_counts_but_leaves_no_text_or_author(db):
+    outcomes = feed(db, [post(1, "acme is maybe bad, zanzibar"), post(2)])
+    assert outcomes == {Outcome.UNSURE: 1, Outcome.STORED: 1}
+    assert rows(db, "post_id") == [("2",)]
+    assert counted(db) == (1, 0, 1, 1)
+    everything = repr(dump(db, *metadata.tables))
+    assert "zanzibar" not in everything
+    assert "user1" not in everything
+
+
+def test_times_are_stored_in_utc_and_a_post_without_one_is_in_no_period(db):
+    tokyo = datetime(2027, 1, 2, 9, 0, 0, 123_999, tzinfo=timezone(timedelta(hours=9)))
+    feed(db, [post(1, created_at=tokyo), post(2, created_at=None)])
+    assert rows(db, "created_at") == [("2027-01-02T00:00:00.123Z",), (None,)]
+    assert counted(db) == (0, 0, 2, 2)
+    assert [row[6] for row in dump(db, "totals")["totals"] if row[0] == 60] == [1]
+
+
+def test_a_failed_commit_leaves_neither_rows_nor_position(db):
+    matcher, writer = Matcher([], "en"), Writer(db, 0, ["*"], "scope")
+
+    def commit(number, gaps):
+        checkpoint = Checkpoint("replay", {"file": str(number)}, gaps)
+        selection = matcher.select(Batch([post(number)], checkpoint))
+        writer.commit(selection, WordJudge().judge(selection.texts))
+
+    commit(1, [])
+    before = dump(db, *metadata.tables)
+    with pytest.raises(Exception, match="(?i)null"):
+        commit(2, [Gap("x", NOON, NOON, None)])  # the last thing that a commit writes
+    assert dump(db, *metadata.tables) == before
+    assert read_positions(db, "scope") == {"file": "1"}
+    assert read_positions(db, "other settings") == {}
+
+
+def test_a_repeat_changes_nothing_even_under_another_model(db):
+    events = [post(1), post(2, "acme maybe"), post(3, "other")]
+    feed(db, events)
+    before = dump(db)
+    outcomes = feed(db, events, judge=WordJudge("newer"))
+    assert outcomes == {Outcome.DUPLICATE: 2, Outcome.NOT_MATCHED: 1}
+    assert dump(db) == before
+
+
+def test_a_new_keyword_adds_its_rows(db):
+    events = [post(1, "acme and globex"), post(2, "globex")]
+    feed(db, events)
+    assert feed(db, events, ["acme", "globex"]) == {Outcome.STORED: 2}
+    assert rows(db, "keyword", "post_id") == [("acme", "1"), ("globex", "1"), ("globex", "2")]
+
+
+def test_a_lower_threshold_promotes_with_the_first_verdict_and_a_higher_removes_nothing(db):
+    events = [post(1, "acme is maybe bad")]
+    feed(db, events)
+    assert feed(db, events, min_confidence=0.5, judge=WordJudge("newer")) == {Outcome.STORED: 1}
+    assert feed(db, events, min_confidence=1) == {Outcome.DUPLICATE: 1}
+    assert rows(db, "text", "model") == [("acme is maybe bad", "words")]
+    assert counted(db) == (1, 0, 0, 1)
+
+
+def test_plain_records_are_one_post_only_if_id_text_and_time_agree(db):
+    first = post(1, source="file")
+    others = [post(1, "acme is bad", source="file"), post(2, source="file", post_id="1")]
+    assert feed(db, [first, *others, first]) == {Outcome.STORED: 3, Outcome.DUPLICATE: 1}
+    assert feed(db, others) == {Outcome.DUPLICATE: 2}
+
+
+def test_every_record_has_one_outcome(db):
+    events = [
+        *(post(1), post(2, "acme maybe"), post(1), post(3, "other"), post(4, lang="de")),
+        *(post(1, "acme is bad", version=1), Deletion("x", "2")),
+        *(Skipped(Outcome.NOT_A_POST), Skipped(Outcome.MALFORMED, "why")),
+    ]
+    assert feed(db, events) == dict.fromkeys(Outcome, 1)
+    assert read_outcomes(db) == {"replay": dict.fromkeys(Outcome, 1)}
+
+
+@pytest.mark.parametrize("text", ["acme is good", "acme is maybe good"])
+@pytest.mark.parametrize(
+    "deletion", [Deletion("x", "a/1"), Deletion("x", "local"), AccountDeletion("x", "a/")]
+)
+def test_a_deleted_post_is_gone_for_good(db, text, deletion):
+    doomed = post(1, text, post_id="a/1", alias="local")
+    feed(db, [doomed, post(2, "acme is bad", post_id="ab/1")])
+    feed(db, [deletion], ["another keyword"])
+    feed(db, [doomed, post(1, post_id="a/1", version=5)], min_confidence=0)
+    assert rows(db, "post_id") == [("ab/1",)]
+    assert counted(db) == (1, 0, 0, 1)
+
+
+def test_deletions_of_posts_never_held_leave_no_trace(db):
+    feed(db, [post(1, source="bluesky")])
+    before = dump(db)
+    feed(db, [Deletion("x", "1"), AccountDeletion("x", "a/"), post(2, "other", version=1)])
+    assert dump(db) == before
+
+
+def test_the_newest_version_wins_and_is_matched_and_thresholded_afresh(db):
+    feed(db, [post(1)])
+    feed(db, [post(9, "acme is bad", post_id="1", version=2), post(1, "acme", version=1)])
+    assert rows(db, "text", "created_at") == [("acme is bad", "2027-01-02T12:00:01.000Z")]
+    feed(db, [post(1, "acme is maybe good", version=3)])
+    assert (rows(db, "text"), counted(db)) == ([], (0, 0, 1, 0))
+    assert feed(db, [post(1, "no keyword", version=4)]) == {Outcome.EDIT: 1}
+    assert feed(db, [post(1), post(1, version=3)]) == {Outcome.DUPLICATE: 2}
+    assert (rows(db, "text"), counted(db)) == ([], ())
+
+
+def test_an_edit_leaves_another_monitors_rows_for_it_to_match(db):
+    both, edit = post(1, "acme and globex"), post(1, "only globex", version=1)
+    feed(db, [both], ["acme", "globex"])
+    feed(db, [edit], ["acme"])
+    assert rows(db, "keyword", "text") == [("globex", "acme and globex")]
+    feed(db, [edit], ["globex"])
+    assert rows(db, "keyword", "text") == [("globex", "only globex")]
+
+
+def test_pruned_text_never_comes_back(db):
+    events = [post(1, "acme globex"), post(2, "acme maybe"), post(100)]
+    feed(db, events)
+    totals = dump(db, "totals")
+    assert prune(db, NOON + timedelta(seconds=50)) == 1
+    assert dump(db, "totals") == totals
+    feed(db, events, ["acme", "globex"], min_confidence=0)
+    assert sorted(rows(db, "post_id", "keyword", "text", "author"), key=repr) == [
+        ("1", "acme", None, None),
+        ("1", "globex", None, None),
+        ("100", "acme", "acme is good", "user100"),
+        ("2", "acme", None, None),
+    ]
+
+
+def test_a_gap_with_the_same_start_is_extended(db):
+    for minutes in (1, 5):
+        gap = Gap("x", NOON, NOON + timedelta(minutes=minutes), "down")
+        feed(db, [], ["acme", "globex"], gaps=[gap])
+    assert read_gaps(db, Filter()) == [gap]
+    assert read_gaps(db, Filter(keywords=["other"])) == []
+    assert read_gaps(db, Filter(since=gap.end)) == []
+
+
+def test_a_nul_in_a_post_does_not_stop_the_writer(db):
+    events = [post(1, "acme\0good", author="a\0", post_id="1\0"), Deletion("x", "\0")]
+    assert feed(db, events)[Outcome.STORED] == 1
+    assert feed(db, events)[Outcome.DUPLICATE] == 1
+
+
+IDS = st.sampled_from(["a/1", "a/2", "b/1"])
+EVENTS = st.one_of(
+    st.builds(
+        lambda post_id, number, words, version: post(
+            number, " ".join(words), post_id=post_id, version=version, alias=f"alias {post_id}"
+        ),
+        IDS,
+        st.sampled_from([-90_000, 0, 61, 4000]),
+        st.lists(st.sampled_from(["acme", "globex", "good", "bad", "maybe"]), max_size=4),
+        st.integers(0, 3),
+    ),
+    st.builds(post, st.integers(0, 3), source=st.just("file"), created_at=st.none()),
+    st.builds(Deletion, st.just("x"), IDS | IDS.map("alias {}".format)),
+    st.just(AccountDeletion("x", "a/")),
+)
+NAMES = (f"{number}.db" for number in itertools.count())
+
+
+@settings(max_examples=60)
+@given(st.lists(EVENTS, min_size=4, max_size=14), st.integers(2, 14))
+def test_batch_size_changes_nothing_and_totals_equal_the_rows(events, size):
+    states = []
+    for batch_size in (1, size):
+        with open_database(next(NAMES), write=True) as db:
+            outcomes = feed(db, events, ["acme", "globex"], size=batch_size)
+            outcomes += feed(db, events[::2], ["acme", "good"], 0, size=batch_size)
+            assert outcomes.total() == len(events) + len(events[::2])
+            assert dump(db, "totals")["totals"] == recount(db)
+            states.append((outcomes, dump(db)))
+    assert states[0] == states[1]
+
+
+def recount(db):
+    sums = {}
+    with db.reading() as connection:
+        for table in (results, unsure):
+            for row in connection.execute(table.select()):
+                time = row.created_at and int(datetime.fromisoformat(row.created_at).timestamp())
+                for period in [(span, time // span * span) for span in SPANS] if time else [(0, 0)]:
+                    sums.setdefault((*period, row.keyword, row.source), Counter()).update(
+                        {row.sentiment: 1},
+                        stored=int(table is results),
+                        score=round(row.score * SCALE),
+                        neutrality=round(row.neutrality * SCALE),
+                    )
+    names = (*LABELS, "stored", "score", "neutrality")
+    return sorted(((*key, *map(sums[key].__getitem__, names)) for key in sums), key=repr)

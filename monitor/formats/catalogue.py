@@ -1,0 +1,69 @@
+"""The platforms' formats, in the order that a record is tried against them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from monitor.formats import bluesky, mastodon, reddit, twitter, x
+from monitor.records import Event
+
+_SCALAR = str | int | float | bool | None
+
+
+class Format(Struct, frozen=True, eq=False):
+    """A record has the first format whose struct accepts it.
+
+    `clues` holds keys of which the struct needs at least one. With each goes what else, in a
+    record of another format, that key may hold.
+    """
+
+    record: type[Struct]
+    convert: Callable[[Iterable[Any]], Iterator[Event]]  # one event a record, or raises Malformed
+    clues: dict[str, Any]
+
+
+_FLAT_CLUES = [
+    "__twarc",
+    *("edit_history_tweet_ids", "referenced_tweets", "note_tweet"),
+    *("edit_history_post_ids", "referenced_posts", "note_post"),
+]
+FORMATS = (
+    Format(x.Line, x.from_lines, {"data": _SCALAR}),
+    Format(bluesky.EventV1, partial(map, bluesky.from_v1), {"time_us": None}),
+    Format(bluesky.EventV2, partial(map, bluesky.from_v2), {"$type": None}),
+    Format(mastodon.Status, partial(map, mastodon.to_post), {"account": _SCALAR}),
+    Format(reddit.Thing, partial(map, reddit.to_post), {"created_utc": None}),
+    Format(twitter.Scraped, partial(map, twitter.from_scraped), {"_type": None}),
+    Format(twitter.Status, partial(map, twitter.from_status), {"id_str": None}),
+    Format(twitter.ArchiveEntry, partial(map, twitter.from_archive), {"tweet": _SCALAR}),
+    Format(twitter.DeleteNotice, partial(map, twitter.from_delete_notice), {"delete": _SCALAR}),
+    Format(
+        x.FlatTweet,
+        partial(map, x.from_flat),
+        {"author_id": int | None} | dict.fromkeys(_FLAT_CLUES),
+    ),
+)
+
+
+def guards(formats: Iterable[Format]) -> dict[str, Any]:
+    """Types for some keys, which no record in one of these formats can meet."""
+    return {key: kind for form in formats for key, kind in form.clues.items()}
+
+
+@cache
+def decoder_for(form: Format) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(form.record)
+
+
+@cache
+def exclusive_decoder_for(form: Format) -> msgspec.json.Decoder[Any]:
+    """Also refuses any record that an earlier format might claim, so it may be tried first."""
+    earlier = guards(FORMATS[: FORMATS.index(form)])
+    names = {f"guard{index}": key for index, key in enumerate(earlier)}
+    fields = [(name, earlier[key], None) for name, key in names.items()]
+    return msgspec.json.Decoder(
+        msgspec.defstruct("Only", fields, bases=(form.record,), rename=names, kw_only=True)
+    )

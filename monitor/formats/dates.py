@@ -1,0 +1,128 @@
+"""Times as platforms, scripts and spreadsheets write them. A time with no zone is UTC."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Literal
+
+from monitor.formats.parsing import Malformed
+
+DateOrder = Literal["dmy", "mdy"]
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_SPREADSHEET_DAYS = range(30_000, 70_000)  # 1982 to 2091; as Unix times, all on 1 January 1970
+_MISSING = {"", "-", "N/A", "#N/A", "NA", "NAN", "NAT", "NONE", "NULL"}
+_MONTH_NAMES = (
+    "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
+)
+_MONTHS = {
+    name[:length]: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for length in (3, 4, 9)
+}
+# Hours from UTC. Names that mean several zones, such as CST, IST and BST, are left out.
+_ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "JST": 9}
+_ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
+
+_X_STYLE = re.compile(r"[A-Z]{3} ([A-Z]{3}) (\d\d) (\d\d:\d\d:\d\d) ([+-]\d{4}) (\d{4})")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]+(?:Z|[+-][\d:]+)?)?|\d{8}T\d+Z?")
+_NUMBER = re.compile(r"\d+(?:\.\d+)?|\d\.\d{9,}E\+?\d\d?")
+_COMPACT = re.compile(r"((?:19|20)\d{6})(\d{6})?")
+_CLOCK = re.compile(
+    r"(?:T|\bAT )?(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([AP])\.?M\b\.?)?"
+    rf" ?(?:({'|'.join(_ZONES)})\b)? ?(?:([+-])(\d\d?):?(\d\d)?\b)?"
+)
+_DATE_PART = re.compile(r"(\d+|[^\W\d]+)(?:(?<=\d)(?:ST|ND|RD|TH)\b)?")
+_WEEKDAY = re.compile(r"\b(?:MON|TUES?|WED(?:NES)?|THU(?:RS?)?|FRI|SAT(?:UR)?|SUN)(?:DAY)?\b")
+
+
+class AmbiguousDate(Malformed):
+    """Only the user can tell the day from the month."""
+
+
+def read_time(value: object, order: DateOrder | None = None) -> datetime | None:
+    """The moment in UTC, or None for an empty value. Raises Malformed."""
+    try:
+        if isinstance(value, str):
+            moment = _from_text(value, order)
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            moment = _from_number(value)
+        elif value is None or isinstance(value, datetime):
+            moment = value
+        else:
+            raise ValueError
+        if moment is None or moment.tzinfo is UTC:
+            return moment
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except AmbiguousDate:
+        raise
+    except (ValueError, OverflowError, OSError, KeyError):
+        raise Malformed(
+            f"{str(value)[:60]!r} is not a time: write it like 2027-01-02T09:00:00Z, "
+            "or name another field with --time-field"
+        ) from None
+
+
+def _from_number(number: float) -> datetime:
+    """Unix time in seconds or a smaller unit, 20270102, or a spreadsheet's count of days."""
+    if 1e8 < number < 1e11:
+        return datetime.fromtimestamp(number, UTC)
+    if compact := _COMPACT.fullmatch(str(number)):
+        return datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}")
+    if int(number) in _SPREADSHEET_DAYS:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+    for below, microseconds in ((1e11, 10**6), (1e14, 1000), (1e17, 1)):
+        if number < below:
+            return EPOCH + timedelta(microseconds=number * microseconds)
+    return EPOCH + timedelta(microseconds=number // 1000)
+
+
+def _from_text(value: str, order: DateOrder | None) -> datetime | None:
+    text = " ".join(value.upper().split())
+    if len(text) > 80:
+        raise ValueError
+    if _ISO.fullmatch(text):
+        return datetime.fromisoformat(text)
+    if found := _X_STYLE.fullmatch(text):
+        month, day, clock, offset, year = found.groups()
+        return datetime.fromisoformat(f"{year}-{_MONTHS[month]:02}-{day}T{clock}{offset}")
+    if _NUMBER.fullmatch(text):
+        return _from_number(int(text) if text.isdigit() else float(text))
+    if text in _MISSING:
+        return None
+    if not (found := _CLOCK.search(text)):
+        return _date(text, value, order)
+    date = _date(f"{text[: found.start()]} {text[found.end() :]}", value, order)
+    hour, minute, second, fraction, half, zone, sign, zone_hours, zone_minutes = found.groups("")
+    shift = timedelta(hours=int(zone_hours or 0), minutes=int(zone_minutes or 0))
+    return date.replace(
+        hour=int(hour) % 12 + 12 * (half == "P") if half else int(hour),
+        minute=int(minute),
+        second=int(second or 0),
+        microsecond=int(fraction.ljust(6, "0")[:6]),
+        tzinfo=timezone(
+            (-shift if sign == "-" else shift) if sign else timedelta(hours=_ZONES.get(zone, 0))
+        ),
+    )
+
+
+def _date(text: str, value: str, order: DateOrder | None) -> datetime:
+    first, second, third = _DATE_PART.findall(_WEEKDAY.sub("", text))
+    if len(first) == 4 and first.isdigit():
+        return datetime(int(first), _MONTHS.get(second) or int(second), int(third))
+    if len(third) not in (2, 4):
+        raise ValueError
+    year = int(third) if len(third) == 4 else 1970 + (int(third) - 70) % 100
+    if first in _MONTHS:
+        return datetime(year, _MONTHS[first], int(second))
+    if second in _MONTHS:
+        return datetime(year, _MONTHS[second], int(first))
+    day, month = int(first), int(second)
+    if order is None and day != month and 0 < day <= 12 and 0 < month <= 12:
+        raise AmbiguousDate(
+            f"{value!r} may put the day or the month first: "
+            "say which with --date-order dmy or --date-order mdy"
+        )
+    if order == "mdy" or (order is None and month > 12):
+        day, month = month, day
+    return datetime(year, month, day)

@@ -1,0 +1,97 @@
+"""Mastodon statuses, as the stream and the timelines give them."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+from monitor.formats.dates import EPOCH, read_time
+from monitor.formats.markup import visible_text
+from monitor.formats.parsing import Json, Malformed, parse
+from monitor.records import Deletion, Event, Post
+
+SOURCE = "mastodon"
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+class Account(Struct, gc=False):
+    acct: str | None = None
+
+
+class Boosted(Struct, kw_only=True, gc=False):
+    content: str
+    spoiler_text: str | None = None
+    language: str | None = None
+    url: str | None = None
+
+
+class Status(Boosted, kw_only=True, gc=False):
+    uri: Annotated[str, Meta(min_length=1)]
+    account: Account
+    id: str | int | None = None
+    created_at: str | None = None
+    edited_at: str | None = None
+    reblog: Boosted | None = None
+
+
+class Item(Struct):
+    event: Event
+    local_id: str | None  # the status's id on the server that sent it
+
+
+class _LocalId(Struct):
+    id: str | int
+
+
+_STATUS = msgspec.json.Decoder(Status)
+_LOCAL_ID = msgspec.json.Decoder(_LocalId)
+_PAGE = msgspec.json.Decoder(list[Raw])
+
+
+def decode(record: Json, server: str | None = None) -> Item:
+    """With the server's name, a later deletion from that server will find the post."""
+    try:
+        status = parse(_STATUS, record)
+        post = to_post(status)
+    except Malformed as error:
+        return Item(error.skipped(), _salvage_id(record))
+    local_id = str(status.id) if status.id else None
+    if server and local_id:
+        post.alias = _alias(server, local_id)
+    return Item(post, local_id)
+
+
+def decode_page(body: Json, server: str | None = None) -> list[Item]:
+    """Raises Malformed unless the body is a JSON array."""
+    return [decode(record, server) for record in parse(_PAGE, body)]
+
+
+def deletion(server: str, local_id: str) -> Deletion:
+    return Deletion(SOURCE, _alias(server, local_id))
+
+
+def to_post(status: Status) -> Post:
+    shown = status.reblog or status
+    text = visible_text(shown.content)
+    if shown.spoiler_text:
+        text = f"{shown.spoiler_text}\n\n{text}" if text else shown.spoiler_text
+    link = status.url or shown.url or (status.uri if status.uri.startswith("http") else None)
+    edited_at = read_time(status.edited_at)
+    version = max(1, (edited_at - EPOCH) // _MILLISECOND) if edited_at else 0
+    created_at = read_time(status.created_at)
+    author = status.account.acct
+    return Post(SOURCE, status.uri, text, created_at, author, shown.language, link, version)
+
+
+def _alias(server: str, local_id: str) -> str:
+    return f"{server} {local_id}"
+
+
+def _salvage_id(record: Json) -> str | None:
+    try:
+        return str(parse(_LOCAL_ID, record).id)
+    except Malformed:
+        return None

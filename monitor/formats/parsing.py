@@ -1,0 +1,62 @@
+"""What every format shares: typed JSON parsing, and one way to say why a record is unusable."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import msgspec
+
+from monitor.records import Outcome, Skipped
+
+T = TypeVar("T")
+Json = bytes | str | msgspec.Raw
+
+NOT_A_POST = Skipped(Outcome.NOT_A_POST)
+NEWEST_VERSION = 2**63 - 2
+# What a msgspec decoder raises on bad input. Malformed is a ValueError too.
+FAILURES = (msgspec.DecodeError, ValueError, RecursionError)
+
+
+class Malformed(ValueError):
+    """A record cannot be read. The message is the cause."""
+
+    def skipped(self) -> Skipped:
+        return Skipped(Outcome.MALFORMED, str(self))
+
+
+class NotUtf8(Malformed):
+    def __init__(self) -> None:
+        super().__init__("not UTF-8 text: name the encoding with --encoding, such as cp1252")
+
+
+def parse(decoder: msgspec.json.Decoder[T], record: Json) -> T:
+    """Raises Malformed and nothing else."""
+    try:
+        return decoder.decode(record)
+    except RecursionError:
+        raise Malformed("JSON nested too deeply") from None
+    except UnicodeError:
+        raise NotUtf8 from None
+    except FAILURES as error:
+        raise Malformed(_explain(str(error))) from None
+
+
+def _explain(complaint: str) -> str:
+    if complaint == "Input data was truncated":
+        return "the JSON is cut off"
+    if complaint.startswith("JSON is malformed") and "surrogate" in complaint:
+        return "the JSON holds half a character (a lone surrogate)"
+    complaint = complaint.replace("JSON is malformed", "broken JSON").replace(" - at `$.", " at `")
+    return complaint[0].lower() + complaint[1:200]
+
+
+def unescape(text: str) -> str:
+    """Undoes, once, the three HTML entities that X and Reddit write."""
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def one_language(declared: Sequence[str]) -> str | None:
+    """English if the post declares it at all, else the first it declares."""
+    for tag in declared:
+        if tag == "en" or tag.lower().partition("-")[0] == "en":
+            return tag
+    return declared[0] if declared else None

@@ -1,0 +1,172 @@
+"""Plain records: rows of a table, or JSON objects in no platform's format."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from monitor.formats.dates import DateOrder, read_time
+from monitor.formats.fields import (
+    EXPORT_NAMES,
+    USUAL_NAMES,
+    Fields,
+    Place,
+    is_export,
+    locate,
+    normalise,
+)
+from monitor.formats.parsing import NOT_A_POST, Malformed, one_language
+from monitor.records import PLAIN_SOURCE, Event, Post
+
+_PLATFORMS = {name: name for name in ("x", "bluesky", "mastodon", "reddit")} | {"twitter": "x"}
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+")
+_NO_VALUE = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None"})
+_HANDLE_KEYS = ("username", "screen_name", "handle", "acct", "name", "id")
+
+
+def row_type(keys: Sequence[str], fields: Fields) -> type[Struct]:
+    """A struct that takes a table's cells in order, and has an attribute for each role."""
+    names, attributes = _roles(len(keys), locate(keys, fields))
+    return msgspec.defstruct("Row", names, namespace=attributes, gc=False)
+
+
+def object_type(keys: Sequence[str], fields: Fields, types: Mapping[str, Any]) -> type[Struct]:
+    """The same for JSON objects with these keys, some of which may hold only the given types.
+
+    It refuses an object whose roles lie elsewhere: one with a new key, or without a decisive one.
+    """
+    places = locate(keys, fields)
+    used = {found[0].index for found in places.values()}
+    decisive = {places["text"][0].index}
+    decisive |= {found[0].index for found in places.values() if len(found) > 1}
+    if is_export(keys):
+        decisive |= {index for index, key in enumerate(keys) if normalise(key) in EXPORT_NAMES}
+    if "clock" in places:
+        decisive.add(places["time"][0].index)
+    names, attributes = _roles(len(keys), places)
+    return msgspec.defstruct(
+        "Row",
+        [
+            (
+                name,
+                types.get(key, Any if index in used else Raw),
+                msgspec.NODEFAULT if index in decisive else None,
+            )
+            for index, (name, key) in enumerate(zip(names, keys, strict=True))
+        ],
+        namespace=attributes,
+        rename=dict(zip(names, keys, strict=True)),
+        kw_only=True,
+        forbid_unknown_fields=True,
+        gc=False,
+    )
+
+
+def to_events(
+    rows: Iterable[Any], id_prefix: str, number: int, order: DateOrder | None
+) -> Iterator[Event]:
+    """One event a row. A row with no id of its own gets the prefix and its number."""
+    for row in rows:
+        number += 1
+        text, post_id, time, author, lang = row.text, row.id, row.time, row.author, row.lang
+        if type(text) is not str or not text or text.isspace():
+            yield _without_text(text)
+            continue
+        # Each call is left out for the usual value, as together they cost more than the parsing.
+        if type(post_id) is not str or not post_id.isdigit():
+            post_id = (None if post_id is None else _exact_id(post_id)) or (
+                f"{id_prefix}{number:010}"
+            )
+        if time is not None:
+            time = _read_time(time, order)
+        if author is not None and (type(author) is not str or not author):
+            author = _author(author)
+        if lang is not None and lang != "en":
+            lang = _language(lang)
+        source = PLAIN_SOURCE if row.source is None else _source(row.source)
+        url = row.url
+        yield Post(
+            source, post_id, text, time, author, lang, url if url and type(url) is str else None
+        )
+
+
+def _roles(count: int, places: Mapping[str, list[Place]]) -> tuple[list[str], dict[str, object]]:
+    """A name for each field, which is its role if it has one, and attributes for other roles."""
+    names = [f"key{index}" for index in range(count)]
+    for role, (place, *_) in places.items():
+        if not place.path and not (role == "time" and "clock" in places):
+            names[place.index] = role
+    attributes: dict[str, object] = {
+        role: property(_getter(names, places[role][0])) if role in places else None
+        for role in USUAL_NAMES
+        if role not in names
+    }
+    if "clock" in places:
+        date, clock = (_getter(names, places[role][0]) for role in ("time", "clock"))
+        attributes["time"] = property(lambda row: _join(date(row), clock(row)))
+    return names, attributes
+
+
+def _getter(names: Sequence[str], place: Place) -> Callable[[Struct], object]:
+    def get(row: Struct) -> object:
+        value = getattr(row, names[place.index])
+        for key in place.path:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    return get
+
+
+def _join(date: object, clock: object) -> object:
+    """Some exports give the date and the time of day a column each."""
+    if isinstance(date, str) and isinstance(clock, str) and ":" in clock and ":" not in date:
+        return f"{date} {clock}" if re.match(r"\s*\d\d?:", clock) else clock
+    return date
+
+
+def _without_text(text: object) -> Event:
+    if text is None or isinstance(text, str):
+        return NOT_A_POST
+    raise Malformed(f"the text is not a string: {str(text)[:40]}")
+
+
+def _exact_id(value: object) -> str | None:
+    """None for an id that is missing, or that was rounded and so may be other posts' too."""
+    if isinstance(value, str):
+        value = value.strip()
+        return None if value in _NO_VALUE or _ROUNDED.fullmatch(value) else value
+    if isinstance(value, float):
+        return str(value).removesuffix(".0") if abs(value) < 2**53 else None
+    if type(value) is int:
+        return str(value)
+    raise Malformed(f"the id is neither a string nor a number: {str(value)[:40]}")
+
+
+def _read_time(value: Any, order: DateOrder | None) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(value)
+        if moment.tzinfo is UTC:
+            return moment
+    except (TypeError, ValueError):
+        pass
+    return read_time(value, order)
+
+
+def _author(value: object) -> str | None:
+    if isinstance(value, dict):
+        value = next(filter(None, map(value.get, _HANDLE_KEYS)), None)
+    return str(value) if value != "" and type(value) in (str, int) else None
+
+
+def _language(value: object) -> str | None:
+    if isinstance(value, list):
+        return one_language([tag for tag in value if isinstance(tag, str)])
+    return value.strip() if isinstance(value, str) and value.strip() not in _NO_VALUE else None
+
+
+def _source(value: object) -> str:
+    """A column of that name more often holds an app, such as `Twitter for iPhone`."""
+    return _PLATFORMS.get(str(value).strip().lower(), PLAIN_SOURCE)

@@ -1,0 +1,242 @@
+"""X API v2: stream lines, search pages, and posts flattened as twarc2 does it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from monitor.formats import parsing
+from monitor.formats.dates import EPOCH, read_time
+from monitor.formats.parsing import NEWEST_VERSION, NOT_A_POST, Json, Malformed, unescape
+from monitor.records import Event, Post
+
+SOURCE = "x"
+LINK = "https://x.com/i/status/"
+_ID_EPOCH_MS = 1_288_834_974_657
+_FIRST_TIMED_ID = 10**14  # ids were a plain count until November 2010
+
+Id = Annotated[str, msgspec.Meta(min_length=1)]
+
+
+class User(Struct, gc=False):
+    id: str | None = None
+    username: str | None = None
+
+
+class Note(Struct, gc=False):
+    text: str | None = None
+
+
+class Reference(Struct, gc=False):
+    """Flattening adds the text of the post that it points to."""
+
+    type: str | None = None
+    id: str | None = None
+    text: str | None = None
+    note_tweet: Note | None = None
+    note_post: Note | None = None
+
+
+class Tweet(Struct, gc=False):
+    """X is renaming `tweet` to `post` in its field names, so both spellings are read."""
+
+    id: Id
+    text: str
+    created_at: datetime | None = None
+    author_id: str | None = None
+    lang: str | None = None
+    edit_history_tweet_ids: tuple[Id, ...] | None = None
+    edit_history_post_ids: tuple[Id, ...] | None = None
+    note_tweet: Note | None = None
+    note_post: Note | None = None
+    referenced_tweets: tuple[Reference, ...] | None = None
+    referenced_posts: tuple[Reference, ...] | None = None
+
+
+class FlatTweet(Tweet, gc=False):
+    """A post outside any reply. Plain records have an id and a text too, so it takes more."""
+
+    author: User | None = None
+    twarc: Raw = field(default=Raw(), name="__twarc")
+
+    def __post_init__(self) -> None:
+        if not (
+            self.twarc
+            or self.edit_history_tweet_ids
+            or self.edit_history_post_ids
+            or self.referenced_tweets
+            or self.referenced_posts
+            or self.note_tweet
+            or self.note_post
+            or (self.author_id and (self.author or time_of(self.id)))
+        ):
+            raise ValueError("nothing marks it as a post from X")
+
+
+class Includes(Struct, gc=False):
+    tweets: tuple[Reference, ...] = ()
+    posts: tuple[Reference, ...] = ()
+    users: tuple[User, ...] = ()
+
+
+class Rule(Struct, gc=False):
+    id: str
+    tag: str | None = None
+
+
+class Meta(Struct, gc=False):
+    result_count: int | None = None
+    newest_id: str | None = None
+    oldest_id: str | None = None
+    next_token: str | None = None
+
+
+class Line(Struct, gc=False):
+    """As much of a stream line as a replay needs."""
+
+    data: Tweet
+    includes: Includes | None = None
+
+
+class Page(Struct, gc=False):
+    """Its posts are parsed one by one, so that a bad one costs only itself."""
+
+    data: list[Raw]
+    includes: Includes | None = None
+
+
+class Message(Struct, gc=False):
+    """Anything that the stream or a search sends."""
+
+    data: Tweet | list[Raw] | None = None
+    includes: Includes | None = None
+    matching_rules: list[Rule] = []
+    errors: list[dict[str, Any]] = []
+    meta: Meta | None = None
+
+    @property
+    def tweets(self) -> list[Tweet]:
+        """The well-formed posts in `data`."""
+        if isinstance(self.data, Tweet):
+            return [self.data]
+        return [item for item in map(_parse_item, self.data or ()) if isinstance(item, Tweet)]
+
+
+_MESSAGE = msgspec.json.Decoder(Message)
+_TWEET = msgspec.json.Decoder(Tweet)
+_KEYS = msgspec.json.Decoder(dict[str, Raw])
+
+
+def parse(line: Json) -> Message:
+    """Raises Malformed."""
+    return parsing.parse(_MESSAGE, line)
+
+
+def events(message: Message | Page) -> list[Event]:
+    """One event for each item of `data`, or one for a message that has none."""
+    if not message.data:
+        return [NOT_A_POST]
+    items = [message.data] if isinstance(message.data, Tweet) else map(_parse_item, message.data)
+    handles, originals = _index(message.includes)
+    found: list[Event] = []
+    for item in items:
+        try:
+            found.append(_to_post(item, handles, originals) if isinstance(item, Tweet) else item)
+        except Malformed as error:
+            found.append(error.skipped())
+    return found
+
+
+def from_lines(lines: Iterable[Line]) -> Iterator[Post]:
+    """Most posts need nothing looked up or converted, and a call would double their cost."""
+    for line in lines:
+        tweet = line.data
+        moment = tweet.created_at
+        history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids
+        if (
+            line.includes is None
+            and tweet.note_tweet is None
+            and tweet.note_post is None
+            and tweet.referenced_tweets is None
+            and tweet.referenced_posts is None
+            and (not history or history[0] == tweet.id)
+            and moment is not None
+            and moment.tzinfo is UTC
+        ):
+            text = tweet.text
+            if "&" in text:
+                text = unescape(text)
+            yield Post(SOURCE, tweet.id, text, moment, tweet.author_id, tweet.lang, LINK + tweet.id)
+        else:
+            yield _to_post(tweet, *_index(line.includes))
+
+
+def from_flat(tweet: FlatTweet) -> Post:
+    return _to_post(tweet, {tweet.author_id: tweet.author.username} if tweet.author else {}, {})
+
+
+def build_post(
+    own_id: str,
+    first_id: str,
+    escaped_text: str,
+    time: object,
+    author: str | None,
+    lang: str | None,
+) -> Post:
+    """An edit has an id of its own, and is filed under the first id of its history."""
+    created_at = read_time(time) or time_of(own_id)
+    post = Post(SOURCE, first_id, unescape(escaped_text), created_at, author, lang, LINK + own_id)
+    if own_id != first_id:
+        post.version, post.alias = _number(own_id) or 1, own_id
+    return post
+
+
+def time_of(post_id: str) -> datetime | None:
+    """When X issued this id."""
+    if (number := _number(post_id)) < _FIRST_TIMED_ID:
+        return None
+    return EPOCH + timedelta(milliseconds=(number >> 22) + _ID_EPOCH_MS)
+
+
+def _number(post_id: str) -> int:
+    return min(int(post_id), NEWEST_VERSION) if post_id.isdecimal() and len(post_id) < 20 else 0
+
+
+def _parse_item(item: Raw) -> Tweet | Event:
+    try:
+        return parsing.parse(_TWEET, item)
+    except Malformed as error:
+        try:  # pages also list users, or counts
+            return error.skipped() if "text" in parsing.parse(_KEYS, item) else NOT_A_POST
+        except Malformed:
+            return error.skipped()
+
+
+Handles = dict[str | None, str | None]
+Originals = dict[str | None, Reference]
+
+
+def _index(includes: Includes | None) -> tuple[Handles, Originals]:
+    if includes is None:
+        return {}, {}
+    handles = {user.id: user.username for user in includes.users}
+    return handles, {original.id: original for original in includes.tweets + includes.posts}
+
+
+def _to_post(tweet: Tweet, handles: Handles, originals: Originals) -> Post:
+    text = _whole_text(tweet)
+    for reference in tweet.referenced_tweets or tweet.referenced_posts or ():
+        if reference.type in ("retweeted", "reposted"):
+            text = _whole_text(originals.get(reference.id, reference)) or text
+    history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or (tweet.id,)
+    author = handles.get(tweet.author_id) or tweet.author_id
+    return build_post(tweet.id, history[0], text, tweet.created_at, author, tweet.lang)
+
+
+def _whole_text(tweet: Tweet | Reference) -> str:
+    note = tweet.note_tweet or tweet.note_post
+    return (note.text if note else None) or tweet.text or ""

@@ -1,0 +1,1 @@
+"""Answers from stored posts: totals, the terms behind them, alerts and health."""

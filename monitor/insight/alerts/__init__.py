@@ -1,0 +1,1 @@
+"""Surges and swings: what is usual, what stands out, and telling someone once."""

@@ -1,0 +1,133 @@
+"""Finds incidents in stored posts, in event time, so a replay and a live feed give the same.
+
+Hourly totals rule out thin stretches, totals by the minute give the suspects, and only for those
+are the posts themselves read.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from monitor.insight.alerts.authors import Authors
+from monitor.insight.alerts.baseline import BLOCK, MEMORY
+from monitor.insight.alerts.evidence import LEAST_AUTHORS, Windows, strengths, unusual_windows
+from monitor.records import Gap
+from monitor.store.activity import Stretch, from_minute, read_activity, read_busy_hours, to_minute
+from monitor.store.alerts import QUIET, Alert
+from monitor.store.coverage import read_gaps_by_keyword
+from monitor.store.database import Database
+from monitor.store.queries import Filter, find_series
+from monitor.store.sums import FIRST, LAST
+
+HOUR = 60
+HISTORY = MEMORY * BLOCK
+CONFIRMING = 0.85  # the strength needed among authors, who are a little fewer than their posts
+
+
+class _Sign(NamedTuple):
+    """A window that stands out."""
+
+    end: int
+    source: str
+    windows: Windows
+    place: int
+
+
+def find_alerts(
+    database: Database,
+    keywords: Sequence[str],
+    since: datetime | None = None,
+    until: datetime | None = None,
+    sources: Sequence[str] = (),
+) -> list[Alert]:
+    """The alerts that posts from `since` to `until`, both included, give cause for. Only reads."""
+    start, end = to_minute(since or FIRST), to_minute(until or LAST) + 1
+    with database.reading() as connection:
+        series = find_series(connection, Filter(keywords=keywords, sources=sources))
+    return find_incidents(database, [Stretch(*names, start, end) for names in series])
+
+
+def find_incidents(
+    database: Database, stretches: Sequence[Stretch], known: Sequence[Alert] = ()
+) -> list[Alert]:
+    """One alert for each incident, oldest first. A known one comes back if it has grown longer."""
+    gaps, found = read_gaps_by_keyword(database, Filter()), []
+    with database.reading() as connection:
+        for keyword, group in groupby(sorted(stretches), attrgetter("keyword")):
+            signs = [s for part in group for s in _signs(connection, part, gaps.get(keyword, ()))]
+            for run in _runs(signs):
+                first, last = from_minute(run[0].end), from_minute(run[-1].end)
+                continued = [
+                    alert
+                    for alert in known
+                    if alert.keyword == keyword
+                    and first - alert.ended_at <= QUIET
+                    and alert.started_at <= last
+                ]
+                alert = continued[-1] if continued else _confirm(connection, keyword, run)
+                if alert and not (continued and last <= alert.ended_at):
+                    found.append(replace(alert, ended_at=last))
+    return sorted(found, key=attrgetter("raised_at", "keyword"))
+
+
+def _signs(connection: Connection, stretch: Stretch, gaps: Sequence[Gap]) -> Iterator[_Sign]:
+    # A window lies in two hours at most, so one of them has half of its posts.
+    nearby = stretch.during(stretch.start - 2 * HOUR, stretch.end)
+    hours = read_busy_hours(connection, nearby, -(-LEAST_AUTHORS // 2))
+    if not len(hours):
+        return
+    down = [(to_minute(g.start), to_minute(g.end) + 1) for g in gaps if g.source == stretch.source]
+    for busy in np.split(hours, np.flatnonzero(np.diff(hours) > HISTORY + 2 * HOUR) + 1):
+        start, end = max(busy[0], stretch.start), min(busy[-1] + 2 * HOUR, stretch.end)
+        activity = read_activity(connection, stretch.during(start - HISTORY, end))
+        for windows in unusual_windows(activity, down):
+            for place in np.flatnonzero(windows.ends > start).tolist():
+                yield _Sign(int(windows.ends[place]), stretch.source, windows, place)
+
+
+def _runs(signs: Sequence[_Sign]) -> list[list[_Sign]]:
+    """In order of time, split wherever it was quiet for long enough."""
+    runs: list[list[_Sign]] = []
+    for sign in sorted(signs, key=attrgetter("end")):
+        if not runs or timedelta(minutes=sign.end - runs[-1][-1].end) > QUIET:
+            runs.append([])
+        runs[-1].append(sign)
+    return runs
+
+
+def _confirm(connection: Connection, keyword: str, run: Sequence[_Sign]) -> Alert | None:
+    """The first window that stands out enough in posts, and still does in authors."""
+    sources = {sign.source for sign in run}
+    readers = {source: Authors(connection, Stretch(keyword, source, 0, 0)) for source in sources}
+    for end, source, windows, place in run:
+        surging, swinging = windows.surge[place] >= 1, windows.swing[place] >= 1
+        if not (surging or swinging):
+            continue
+        start, usual = end - windows.width, windows.usual.at(np.array([place]))
+        _, authors, negative = readers[source].crowd(start, end)
+        expected = readers[source].expected(start, end, float(usual.posts[0]))
+        usual = usual._replace(posts=np.array([expected]))
+        [surge], [swing] = strengths(
+            np.array([authors]), np.array([negative]), usual, np.array([0])
+        )
+        swinging = swinging and swing >= CONFIRMING
+        if swinging or (surging and surge >= CONFIRMING):
+            return Alert(
+                keyword,
+                source,
+                "swing" if swinging else "surge",
+                started_at=from_minute(start),
+                raised_at=from_minute(end),
+                ended_at=from_minute(end),
+                authors=authors,
+                expected_authors=round(expected, 1),
+                negative=round(negative / authors, 4),
+                expected_negative=round(float(usual.negative[0]), 4),
+            )
+    return None

@@ -1,0 +1,143 @@
+"""Looks for alerts beside a running monitor, in threads that nothing else waits for."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from threading import Event, Thread
+
+from monitor.config import Settings
+from monitor.errors import MonitorError
+from monitor.insight.alerts.detection import find_incidents
+from monitor.insight.alerts.evidence import LEAST_AUTHORS
+from monitor.insight.alerts.sending import Sender
+from monitor.insight.alerts.wording import headline
+from monitor.store.activity import (
+    Stretch,
+    from_minute,
+    read_activity,
+    read_newest_minute,
+    to_minute,
+)
+from monitor.store.alerts import QUIET, read_alerts, read_checks, save_alerts
+from monitor.store.database import Database
+from monitor.store.queries import Filter, find_series
+from monitor.store.sums import FIRST
+
+log = logging.getLogger(__name__)
+
+PAUSE = 3.0  # seconds between rounds
+IDLE_SHARE = 20  # or this many times as long as the last round took
+LAST_ROUND = 5.0  # seconds that a stopping monitor waits; what is left is done on the next start
+LATE = 60  # minutes for which a window is looked at again, as posts may arrive out of order
+BACKLOG = 12 * 60  # minutes of unchecked posts that a killed monitor can have left behind
+WARM_UP = 150  # minutes
+
+
+@contextmanager
+def watch_for_alerts(database: Database, settings: Settings) -> Iterator[None]:
+    """Enter it before the first post is stored, and leave it after the last."""
+    if not settings.alerts.enabled:
+        yield
+        return
+    senders = []
+    if settings.alerts.urls:
+        from monitor.insight.alerts.addresses import parse_addresses
+
+        senders = [Sender(database, address) for address in parse_addresses(settings.alerts.urls)]
+    keywords = [watch.name for watch in settings.watch]
+    lookout = Lookout(database, keywords, [sender.key for sender in senders])
+    looking, sending = _Rounds([lookout.check]), _Rounds([sender.send_due for sender in senders])
+    try:
+        yield
+    finally:
+        deadline = time.monotonic() + LAST_ROUND
+        looking.finish(deadline)
+        sending.finish(deadline)
+
+
+class Lookout:
+    """Stores and queues the alerts for posts that have come since the last check."""
+
+    def __init__(
+        self, database: Database, keywords: Sequence[str], addresses: Sequence[str] = ()
+    ) -> None:
+        self._database, self._addresses = database, addresses
+        self._wanted = Filter(keywords=keywords)
+        # Posts that a replay stored before any monitor watched them are history, not news.
+        checked = read_checks(database)
+        followed = self._followed(to_minute(datetime.now(UTC)))
+        if history := {
+            names: max(checked.get(names, end), end - BACKLOG) for names, end in followed.items()
+        }:
+            save_alerts(database, [], checked=history)
+
+    def check(self, now: datetime | None = None) -> None:
+        minute = to_minute(now or datetime.now(UTC))
+        checked = read_checks(self._database)
+        stretches = [
+            Stretch(*names, checked.get(names) or self._first_minute(*names, minute), end)
+            for names, end in self._followed(minute).items()
+        ]
+        if not stretches:
+            return
+        since = max(from_minute(min(stretch.start for stretch in stretches)), FIRST + QUIET) - QUIET
+        known = read_alerts(self._database, Filter(since=since))
+        found = find_incidents(self._database, stretches, known)
+        moved = {
+            (keyword, source): settled
+            for keyword, source, start, end in stretches
+            if (settled := max(start, end - LATE)) != checked.get((keyword, source))
+        }
+        if found or moved:
+            for alert in save_alerts(self._database, found, self._addresses, moved):
+                log.warning("alert: %s", headline(alert))
+
+    def _followed(self, minute: int) -> dict[tuple[str, str], int]:
+        """The minute after each keyword's newest post on each source, leaving out the future."""
+        with self._database.reading() as connection:
+            newest = {
+                names: read_newest_minute(connection, Stretch(*names, to_minute(FIRST), minute + 1))
+                for names in find_series(connection, self._wanted)
+            }
+        return {names: last + 1 for names, last in newest.items() if last is not None}
+
+    def _first_minute(self, keyword: str, source: str, minute: int) -> int:
+        """A feed joined just now waits for history: backdated strays would pass for a calm past."""
+        with self._database.reading() as connection:
+            lately = read_activity(connection, Stretch(keyword, source, minute - 120, minute + 1))
+        earlier = lately.posts[lately.minutes < minute - 10].sum()
+        just_joined = earlier < LEAST_AUTHORS and lately.posts.sum() > earlier
+        return minute + WARM_UP if just_joined else to_minute(FIRST)
+
+
+class _Rounds:
+    """Repeats each job in a thread of its own, and once more when told to finish."""
+
+    def __init__(self, jobs: Sequence[Callable[[], None]]) -> None:
+        self._finishing = Event()
+        self._threads = [Thread(target=self._repeat, args=[job], daemon=True) for job in jobs]
+        for thread in self._threads:
+            thread.start()
+
+    def finish(self, deadline: float) -> None:
+        self._finishing.set()
+        for thread in self._threads:
+            thread.join(max(deadline - time.monotonic(), 0))
+
+    def _repeat(self, job: Callable[[], None]) -> None:
+        complaint = ""
+        while True:
+            last, start = self._finishing.is_set(), time.thread_time()
+            try:
+                job()
+                complaint = ""
+            except Exception as error:  # alerts must never end the monitor, nor end unseen
+                cause = str(error) if isinstance(error, MonitorError) else type(error).__name__
+                if cause != complaint:
+                    log.error("alerts are held up, and will be tried again: %s", cause)
+                complaint = cause
+            if last:
+                return
+            self._finishing.wait(max(PAUSE, min(IDLE_SHARE * (time.thread_time() - start), 60)))

@@ -1,0 +1,33 @@
+"""Turns sums over posts into shares of negative, neutral and positive."""
+
+from math import sqrt
+from typing import NamedTuple
+
+from monitor.store.schema.posts import SCALE
+from monitor.store.sums import Sums
+
+
+class Estimate(NamedTuple):
+    negative: float
+    neutral: float
+    positive: float
+    net: float
+    margin: float  # half the width of a 95% interval for `net`, from sampling alone
+
+
+def estimate(sums: Sums) -> Estimate:
+    """Needs at least one post."""
+    posts = sums.posts
+    net, opinionated = sums.score / SCALE / posts, 1 - sums.neutrality / SCALE / posts
+    negative = round(max((opinionated - net) / 2, 0), 4)
+    positive = round(min(max((opinionated + net) / 2, 0), 1 - negative), 4)
+    neutral = abs(round(1 - negative - positive, 4))
+    return Estimate(negative, neutral, positive, round(positive - negative, 4), _margin(sums))
+
+
+def _margin(sums: Sums) -> float:
+    """One more post on each side keeps a handful of like posts from looking certain."""
+    posts = sums.posts + 2
+    variance = (sums.positive + sums.negative + 2) / posts
+    variance -= ((sums.positive - sums.negative) / posts) ** 2
+    return round(1.96 * sqrt(variance / posts), 4)

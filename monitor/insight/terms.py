@@ -1,0 +1,141 @@
+"""Why the mood is what it is: the words that set some posts apart, and posts that show them.
+
+They come from a sample of stored posts, as dropped posts have no text. Of a filter, the keywords,
+sources and times apply.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from math import log, sqrt
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from monitor.insight.periods import DAY
+from monitor.insight.stopwords import STOPWORDS
+from monitor.store.database import Database
+from monitor.store.queries import Filter
+from monitor.store.samples import StoredPost, read_sample
+from monitor.store.sums import FIRST, read_extent
+
+SAMPLE = 2000  # posts
+CHARACTERS_READ = 1000  # of each post
+LEAST_AUTHORS = 2
+LEAST_Z = 1.0
+LEAST_RISING_Z = 2.5  # higher, as in calm times the right answer is that nothing is rising
+
+_NOT_WORDS = re.compile(r"https?://\S+|www\.\S+|@[\w.@-]+")
+_WORD = re.compile(r"[^\W\d_]\w+(?:'\w+)?")
+
+
+class Term(Struct, gc=False):
+    term: str
+    share: float  # of the posts in question, the share that use it
+    usual: float  # the same for the posts that they were compared with
+
+
+class Reasons(Struct):
+    terms: list[Term]
+    posts: list[StoredPost]
+
+
+class Sides(Struct):
+    negative: Reasons
+    positive: Reasons
+
+
+class _Read(NamedTuple):
+    post: StoredPost
+    words: frozenset[str]
+
+
+def behind_sides(database: Database, wanted: Filter, terms: int = 8, posts: int = 3) -> Sides:
+    """What sets the negative posts, and the positive ones, apart from the rest."""
+    sample = _read(database, wanted)
+
+    def side(label: str, sign: int) -> Reasons:
+        ours = [item for item in sample if item.post.sentiment == label]
+        others = [item for item in sample if item.post.sentiment != label]
+        found = _distinctive(ours, others, LEAST_Z)[:terms]
+        return Reasons(found, _examples(ours, found, sign, posts))
+
+    return Sides(side("negative", -1), side("positive", 1))
+
+
+def rising_terms(database: Database, wanted: Filter, terms: int = 8) -> list[Term]:
+    """What is said more in the last quarter of the filter's posts' time than before it."""
+    if not (extent := read_extent(database, wanted)):
+        return []
+    start, end = extent
+    split = end - (end - start) / 4
+    recent = _read(database, replace(wanted, since=max(split, wanted.since or split)))
+    earlier = _read(database, replace(wanted, until=split))
+    return _distinctive(recent, earlier, LEAST_RISING_Z)[:terms] if earlier else []
+
+
+def behind_change(
+    database: Database, wanted: Filter, negative: bool, terms: int = 5, posts: int = 3
+) -> Reasons:
+    """What is said more within the filter's times than in the day before them."""
+    start = wanted.since or FIRST
+    recent = _read(database, wanted)
+    day_before = replace(wanted, since=start - min(DAY, start - FIRST), until=start)
+    found = _distinctive(recent, _read(database, day_before), LEAST_RISING_Z)[:terms]
+    complaints = [item for item in recent if negative and item.post.sentiment == "negative"]
+    return Reasons(found, _examples(complaints or recent, found, -negative, posts))
+
+
+def _read(database: Database, wanted: Filter) -> list[_Read]:
+    """One post for each wording and author, so that neither a spammer nor a copy counts twice."""
+    sample = read_sample(database, wanted, SAMPLE)
+    ignored = {name: STOPWORDS | _words(name) for name in {post.keyword for post in sample}}
+    read = (_Read(post, _words(post.text) - ignored[post.keyword]) for post in sample)
+    return list({(item.post.author or item.post.id, item.words): item for item in read}.values())
+
+
+def _words(text: str) -> frozenset[str]:
+    text = unicodedata.normalize("NFKC", text[:CHARACTERS_READ]).casefold().replace("’", "'")
+    return frozenset(word.removesuffix("'s") for word in _WORD.findall(_NOT_WORDS.sub(" ", text)))
+
+
+def _distinctive(ours: Sequence[_Read], others: Sequence[_Read], least: float) -> list[Term]:
+    """Ranked by the log-likelihood ratio of the two rates, as a z-score."""
+    here, there = _use(ours), _use(others)
+    ranked = []
+    for word, count in here.items():
+        share, usual = count / len(ours), there[word] / max(len(others), 1)
+        if count >= LEAST_AUTHORS and share > 1.5 * usual:
+            both = (count + there[word]) / (len(ours) + len(others))
+            fit = count * log(share / both) + (there[word] * log(usual / both) if usual else 0)
+            z = sqrt(2 * max(fit, 0)) if others else sqrt(count)
+            if z >= least:
+                ranked.append((-z, word, Term(word, round(share, 4), round(usual, 4))))
+    return [term for _, _, term in sorted(ranked)]
+
+
+def _use(posts: Iterable[_Read]) -> Counter[str]:
+    """How many authors use each word."""
+    said: dict[str | int, set[str]] = {}
+    for post, words in posts:
+        said.setdefault(post.author or post.id, set()).update(words)
+    return Counter(chain.from_iterable(said.values()))
+
+
+def _examples(
+    posts: Sequence[_Read], terms: Sequence[Term], sign: int, count: int
+) -> list[StoredPost]:
+    """Strongly worded posts by different authors, each with a term that none before it showed."""
+    unshown, chosen = {term.term for term in terms}, list[StoredPost]()
+    while posts and len(chosen) < count:
+        best = max(posts, key=lambda p: (min(len(p.words & unshown), 2), sign * p.post.score))
+        chosen.append(best.post)
+        unshown -= best.words
+        author = best.post.author
+        posts = [
+            p for p in posts if p.words != best.words and not (author and p.post.author == author)
+        ]
+    return chosen

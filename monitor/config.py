@@ -50,7 +50,6 @@ class BlueskySettings(Section, frozen=True):
     hosts: Annotated[tuple[Filled, ...], Meta(min_length=1)]
     idle_timeout: Duration
     rewind: Duration
-    replay_window: Duration
 
 
 class XSettings(Section, frozen=True):

@@ -78,6 +78,7 @@ class Gap(Struct, frozen=True):
     start: datetime
     end: datetime
     cause: str
+    keyword: str | None = None  # None for each of the monitor's watches
 
 
 class Checkpoint(Struct):

@@ -8,12 +8,17 @@ from threading import Event
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-@contextmanager
-def stop_on_signal() -> Iterator[Event]:
-    """A second signal ends the process at once, which the store survives."""
-    stop = Event()
+class Stop(Event):
+    signal_number = 0
 
-    def request_stop(*_: object) -> None:
+
+@contextmanager
+def stop_on_signal() -> Iterator[Stop]:
+    """A second signal ends the process at once, which the store survives."""
+    stop = Stop()
+
+    def request_stop(received: int, _frame: object) -> None:
+        stop.signal_number = received
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
         stop.set()

@@ -4,12 +4,18 @@ from pathlib import Path
 
 from monitor.config import Settings
 from monitor.records import Judge
+from monitor.sentiment.ensemble import Ensemble, load_ensemble
 
 
 def load_judge(settings: Settings) -> Judge:
-    from monitor.sentiment.ensemble import load_ensemble
+    return add_referee(load_voters(settings), settings)
 
-    voters = load_ensemble(Path(settings.model).expanduser() if settings.model else None)
+
+def load_voters(settings: Settings) -> Ensemble:
+    return load_ensemble(Path(settings.model).expanduser() if settings.model else None)
+
+
+def add_referee(voters: Judge, settings: Settings) -> Judge:
     if not (settings.referee or settings.referee_model):
         return voters
     from monitor.sentiment.referee import load_referee

@@ -39,7 +39,8 @@ def save_checkpoint(
     for gap in checkpoint.gaps:
         times = {"started_at": to_text(gap.start), "ended_at": to_text(gap.end)}
         row = {"source": gap.source, "cause": gap.cause, **times}
-        connection.execute(overwriting(backend, gaps), [row | {"keyword": k} for k in keywords])
+        missed = [gap.keyword] if gap.keyword else keywords
+        connection.execute(overwriting(backend, gaps), [row | {"keyword": k} for k in missed])
 
 
 def read_positions(database: Database, scope: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, Table, select, tuple_
 
 from monitor.store.database import Database
 from monitor.store.queries import Filter, find_series
+from monitor.store.schema.base import about, metadata
 from monitor.store.schema.posts import results, unsure
 from monitor.times import to_text
 
@@ -25,6 +26,14 @@ def prune(database: Database, before: datetime) -> int:
             database, unsure, pair, before, unsure.c.pruned == 0, {"author_hash": None, "pruned": 1}
         )
     return pruned
+
+
+def clear(database: Database) -> None:
+    """Empties every table. Only the demo starts over like this."""
+    with database.writing() as connection:
+        for table in reversed(metadata.sorted_tables):
+            if table is not about:
+                connection.execute(table.delete())
 
 
 def _update(

@@ -11,7 +11,7 @@ from monitor.store.engines import Backend
 from monitor.store.rows import Rows
 from monitor.store.schema.posts import SCALE, SPANS, UNDATED, totals
 
-KEYS = ("span", "start", "keyword", "source")
+KEYS = ("span", "keyword", "source", "start")
 MEASURES = (*LABELS, "stored", "score", "neutrality")
 
 _DROP_EMPTY = totals.delete().where(

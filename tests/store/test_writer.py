@@ -236,8 +236,9 @@ def recount(db):
         for table in (results, unsure):
             for row in connection.execute(table.select()):
                 time = row.created_at and int(datetime.fromisoformat(row.created_at).timestamp())
-                for period in [(span, time // span * span) for span in SPANS] if time else [(0, 0)]:
-                    sums.setdefault((*period, row.keyword, row.source), Counter()).update(
+                for span in SPANS if time else [0]:
+                    start = time // span * span if time else 0
+                    sums.setdefault((span, row.keyword, row.source, start), Counter()).update(
                         {row.sentiment: 1},
                         stored=int(table is results),
                         score=round(row.score * SCALE),

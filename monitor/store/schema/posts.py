@@ -89,9 +89,9 @@ totals = Table(
     "totals",
     metadata,
     Column("span", Integer, primary_key=True, autoincrement=False),
-    Column("start", Int64, primary_key=True, autoincrement=False),  # Unix seconds
     Column("keyword", Text, primary_key=True),
     Column("source", Text, primary_key=True),
+    Column("start", Int64, primary_key=True, autoincrement=False),  # Unix seconds
     Column("negative", Int64, nullable=False),
     Column("neutral", Int64, nullable=False),
     Column("positive", Int64, nullable=False),

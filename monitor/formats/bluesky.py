@@ -13,6 +13,7 @@ from monitor.formats.parsing import (
     NOT_A_POST,
     Json,
     Malformed,
+    checked_id,
     one_language,
     parse,
 )
@@ -127,14 +128,14 @@ def from_v2(event: EventV2) -> Event:
 
 def _from_account(did: str, account: Account | None) -> Event:
     if did and account and account.status == "deleted" and not account.active:
-        return AccountDeletion(SOURCE, f"at://{did}/")
+        return AccountDeletion(SOURCE, checked_id(f"at://{did}/"))
     return NOT_A_POST
 
 
 def _from_commit(did: str, commit: Commit, moment: datetime | None) -> Event:
     if not (did and commit.rkey):
         raise Malformed("a commit needs a did and an rkey")
-    uri = f"at://{did}/{POSTS}/{commit.rkey}"
+    uri = checked_id(f"at://{did}/{POSTS}/{commit.rkey}")
     if commit.operation == "delete":
         return Deletion(SOURCE, uri)
     record = commit.record

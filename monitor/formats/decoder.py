@@ -22,7 +22,7 @@ from monitor.records import Event, Outcome, Skipped
 
 __all__ = ["Decoder", "Fields", "Origin", "open_object"]
 
-Record = bytes | Raw
+Record = bytes | Raw | Malformed  # the last stands for one that could not be cut out
 
 _OBJECT = msgspec.json.Decoder(dict[str, Raw])
 _ITEMS = msgspec.json.Decoder(list[Raw])
@@ -53,7 +53,7 @@ class _Alone(Struct):
 
 
 class _Shortcut(Struct):
-    decode: Callable[[Record], Any]
+    decode: Callable[[Any], Any]
     convert: Callable[[Iterable[Any]], Iterator[Event]] | None  # None for plain records
 
 
@@ -74,13 +74,15 @@ class Decoder:
         remaining, index = iter(records), 0
         while index < len(records):
             before = len(events)
-            with suppress(*FAILURES):  # `extend` keeps what came before the failure
+            with suppress(TypeError, *FAILURES):  # `extend` keeps what came before the failure
                 events.extend(self._convert(self._shortcut, remaining, origin))
             index += len(events) - before
             origin.count += len(events) - before
-            if index < len(records) and (record := bytes(records[index])).strip(_PADDING):
+            if index < len(records) and not _is_blank(record := records[index]):
                 try:
-                    events += self._identify(record, index, origin)
+                    if isinstance(record, Malformed):
+                        raise record
+                    events += self._identify(bytes(record), index, origin)
                 except Malformed as error:
                     events.append(origin.reject(index, error))
                 origin.count += 1
@@ -151,7 +153,7 @@ class Decoder:
         else:
             events = []
             items = _Alone(f"{origin.id_prefix}{origin.count + 1:010}.")
-            for items.count, item in enumerate(parse(_ITEMS, values[key])):  # noqa: B020
+            for items.count, item in enumerate(parse(_ITEMS, values[key])):
                 try:
                     events += self._identify(bytes(item), index, items, page=False)
                 except Malformed as error:
@@ -176,6 +178,10 @@ def open_object(record: bytes) -> tuple[bytes, dict[str, Raw]]:
                 record = msgspec.json.encode(json.loads(record))
                 return record, _OBJECT.decode(record)
         raise
+
+
+def _is_blank(record: Record) -> bool:
+    return isinstance(record, bytes) and not record.strip(_PADDING)
 
 
 def _refuse(_record: Record) -> None:

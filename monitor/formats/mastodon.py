@@ -10,7 +10,7 @@ from msgspec import Meta, Raw, Struct
 
 from monitor.formats.dates import EPOCH, read_time
 from monitor.formats.markup import visible_text
-from monitor.formats.parsing import Json, Malformed, parse
+from monitor.formats.parsing import Json, Malformed, ShortId, checked_id, parse
 from monitor.records import Deletion, Event, Post
 
 SOURCE = "mastodon"
@@ -31,7 +31,7 @@ class Boosted(Struct, kw_only=True, gc=False):
 class Status(Boosted, kw_only=True, gc=False):
     uri: Annotated[str, Meta(min_length=1)]
     account: Account
-    id: str | int | None = None
+    id: ShortId | Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = None
     created_at: str | None = None
     edited_at: str | None = None
     reblog: Boosted | None = None
@@ -43,7 +43,7 @@ class Item(Struct):
 
 
 class _LocalId(Struct):
-    id: str | int
+    id: ShortId | int
 
 
 _STATUS = msgspec.json.Decoder(Status)
@@ -83,11 +83,13 @@ def to_post(status: Status) -> Post:
     version = max(1, (edited_at - EPOCH) // _MILLISECOND) if edited_at else 0
     created_at = read_time(status.created_at)
     author = status.account.acct
-    return Post(SOURCE, status.uri, text, created_at, author, shown.language, link, version)
+    return Post(
+        SOURCE, checked_id(status.uri), text, created_at, author, shown.language, link, version
+    )
 
 
 def _alias(server: str, local_id: str) -> str:
-    return f"{server} {local_id}"
+    return f"{server} {local_id[:100]}"
 
 
 def _salvage_id(record: Json) -> str | None:

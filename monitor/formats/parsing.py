@@ -1,7 +1,8 @@
 """What every format shares: typed JSON parsing, and one way to say why a record is unusable."""
 
+import re
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 
@@ -10,10 +11,16 @@ from monitor.records import Outcome, Skipped
 T = TypeVar("T")
 Json = bytes | str | msgspec.Raw
 
+MAX_ID_BYTES = 512  # well within what a database can index
+ShortId = Annotated[str, msgspec.Meta(min_length=1, max_length=100)]
+
 NOT_A_POST = Skipped(Outcome.NOT_A_POST)
 NEWEST_VERSION = 2**63 - 2
 # What a msgspec decoder raises on bad input. Malformed is a ValueError too.
 FAILURES = (msgspec.DecodeError, ValueError, RecursionError)
+_LONE_SURROGATE = re.compile(
+    rb"\\ud[89ab]..(?!\\ud[c-f]|.{0,5}$)|\\ud[89ab]..\"|(?<!\\ud[89ab]..)\\ud[c-f]", re.IGNORECASE
+)
 
 
 class Malformed(ValueError):
@@ -37,16 +44,25 @@ def parse(decoder: msgspec.json.Decoder[T], record: Json) -> T:
     except UnicodeError:
         raise NotUtf8 from None
     except FAILURES as error:
-        raise Malformed(_explain(str(error))) from None
+        if "invalid UTF-8" in str(error):
+            raise NotUtf8 from None
+        raise Malformed(_explain(str(error), record)) from None
 
 
-def _explain(complaint: str) -> str:
+def _explain(complaint: str, record: Json) -> str:
+    encoded = record.encode() if isinstance(record, str) else bytes(record)
+    if _LONE_SURROGATE.search(encoded):
+        return "the JSON holds half a character (a lone surrogate)"
     if complaint == "Input data was truncated":
         return "the JSON is cut off"
-    if complaint.startswith("JSON is malformed") and "surrogate" in complaint:
-        return "the JSON holds half a character (a lone surrogate)"
     complaint = complaint.replace("JSON is malformed", "broken JSON").replace(" - at `$.", " at `")
     return complaint[0].lower() + complaint[1:200]
+
+
+def checked_id(post_id: str) -> str:
+    if len(post_id.encode()) > MAX_ID_BYTES:
+        raise Malformed(f"the id is longer than {MAX_ID_BYTES} bytes")
+    return post_id
 
 
 def unescape(text: str) -> str:

@@ -18,7 +18,7 @@ from monitor.formats.fields import (
     locate,
     normalise,
 )
-from monitor.formats.parsing import NOT_A_POST, Malformed, one_language
+from monitor.formats.parsing import NOT_A_POST, Malformed, checked_id, one_language
 from monitor.records import PLAIN_SOURCE, Event, Post
 
 _PLATFORMS = {name: name for name in ("x", "bluesky", "mastodon", "reddit")} | {"twitter": "x"}
@@ -76,7 +76,7 @@ def to_events(
             yield _without_text(text)
             continue
         # Each call is left out for the usual value, as together they cost more than the parsing.
-        if type(post_id) is not str or not post_id.isdigit():
+        if type(post_id) is not str or not post_id.isdigit() or len(post_id) > 100:
             post_id = (None if post_id is None else _exact_id(post_id)) or (
                 f"{id_prefix}{number:010}"
             )
@@ -137,11 +137,11 @@ def _exact_id(value: object) -> str | None:
     """None for an id that is missing, or that was rounded and so may be other posts' too."""
     if isinstance(value, str):
         value = value.strip()
-        return None if value in _NO_VALUE or _ROUNDED.fullmatch(value) else value
+        return None if value in _NO_VALUE or _ROUNDED.fullmatch(value) else checked_id(value)
     if isinstance(value, float):
         return str(value).removesuffix(".0") if abs(value) < 2**53 else None
     if type(value) is int:
-        return str(value)
+        return checked_id(str(value))
     raise Malformed(f"the id is neither a string nor a number: {str(value)[:40]}")
 
 

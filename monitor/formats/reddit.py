@@ -1,11 +1,9 @@
 """Reddit comments and submissions, as its API and the Pushshift dumps write them."""
 
-from typing import Annotated
-
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from monitor.formats.dates import read_time
-from monitor.formats.parsing import unescape
+from monitor.formats.parsing import ShortId, unescape
 from monitor.records import Post
 
 SOURCE = "reddit"
@@ -14,7 +12,7 @@ _PLACEHOLDERS = ("[deleted]", "[removed]")
 
 
 class Thing(Struct, gc=False):
-    id: Annotated[str, Meta(min_length=1)]
+    id: ShortId
     created_utc: int | float | str
     body: str | None = None
     title: str | None = None

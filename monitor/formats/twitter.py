@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec import Struct, field
 
 from monitor.formats import x
-from monitor.formats.parsing import NOT_A_POST, Malformed
+from monitor.formats.parsing import NOT_A_POST, Malformed, ShortId, checked_id
 from monitor.records import Deletion, Event, Post
 
 
@@ -26,8 +26,8 @@ class Wording(Struct, kw_only=True, gc=False):
 
 
 class History(Struct, gc=False, rename={"archived": "editTweetIds"}):
-    edit_tweet_ids: tuple[x.Id, ...] = ()
-    archived: tuple[x.Id, ...] = ()
+    edit_tweet_ids: tuple[ShortId, ...] = ()
+    archived: tuple[ShortId, ...] = ()
 
 
 class EditInfo(Struct, gc=False, rename="camel"):
@@ -39,7 +39,7 @@ class EditInfo(Struct, gc=False, rename="camel"):
 
 
 class Status(Wording, kw_only=True, gc=False):
-    id_str: x.Id
+    id_str: ShortId
     created_at: str | int | None = None
     user: User | None = None
     lang: str | None = None
@@ -67,7 +67,7 @@ class ArchiveEntry(Struct, gc=False):
 
 
 class DeletedStatus(Struct, gc=False):
-    id_str: x.Id
+    id_str: ShortId
 
 
 class Deleted(Struct, gc=False):
@@ -120,4 +120,5 @@ def from_scraped(item: Scraped) -> Event:
     if not item.id or text is None:
         raise Malformed("a tweet needs an id and a text")
     author = item.user.username if item.user else None
-    return x.build_post(str(item.id), str(item.id), text, item.date, author, item.lang)
+    post_id = checked_id(str(item.id))
+    return x.build_post(post_id, post_id, text, item.date, author, item.lang)

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct, field
 
 from monitor.formats import parsing
 from monitor.formats.dates import EPOCH, read_time
-from monitor.formats.parsing import NEWEST_VERSION, NOT_A_POST, Json, Malformed, unescape
+from monitor.formats.parsing import NEWEST_VERSION, NOT_A_POST, Json, Malformed, ShortId, unescape
 from monitor.records import Event, Post
 
 SOURCE = "x"
 LINK = "https://x.com/i/status/"
 _ID_EPOCH_MS = 1_288_834_974_657
 _FIRST_TIMED_ID = 10**14  # ids were a plain count until November 2010
-
-Id = Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class User(Struct, gc=False):
@@ -44,13 +42,13 @@ class Reference(Struct, gc=False):
 class Tweet(Struct, gc=False):
     """X is renaming `tweet` to `post` in its field names, so both spellings are read."""
 
-    id: Id
+    id: ShortId
     text: str
     created_at: datetime | None = None
     author_id: str | None = None
     lang: str | None = None
-    edit_history_tweet_ids: tuple[Id, ...] | None = None
-    edit_history_post_ids: tuple[Id, ...] | None = None
+    edit_history_tweet_ids: tuple[ShortId, ...] | None = None
+    edit_history_post_ids: tuple[ShortId, ...] | None = None
     note_tweet: Note | None = None
     note_post: Note | None = None
     referenced_tweets: tuple[Reference, ...] | None = None

@@ -1,0 +1,80 @@
+"""JSON objects that may span lines: in an array, or simply one after another."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+
+import msgspec
+from msgspec import Raw, Struct
+
+from monitor.formats.parsing import FAILURES
+from monitor.sources.file.chunks import Chunk
+
+_ELEMENTS = msgspec.json.Decoder(list[Raw])
+_BETWEEN = re.compile(rb"[\s,;\[\]]*")
+_OPENING = re.compile(rb'\{\s*"[^"]{0,100}"')
+_STRING = rb'"(?:[^"\\\n]++|\\.)*+"?'
+_NEXT_BRACE = re.compile(rb'(?:[^"{}]++|' + _STRING + rb")*+([{}])")
+_STRAY = re.compile(_STRING + rb"|[^,\]\n{]+")
+_GUESSES = 4
+
+
+class JsonArray(Struct):
+    start: int
+
+    def split(self, buffer: bytes, *, last: bool, single: bool) -> Chunk:
+        records: list[bytes | Raw] = []
+        at = _skip(buffer, 0)
+        if not single:
+            at = _take_many(buffer, at, records)
+        while at < len(buffer) and not (single and records):
+            if (end := _end_of_element(buffer, at)) is None and not last:
+                break
+            records.append(buffer[at:end])
+            at = _skip(buffer, end or len(buffer))
+        lines = cache(lambda: list(_lines_before(buffer, records)))
+        return Chunk(records, at, buffer.count(b"\n", 0, at), lambda index: lines()[index])
+
+
+def _skip(buffer: bytes, at: int) -> int:
+    between = _BETWEEN.match(buffer, at)
+    return between.end() if between else at
+
+
+def _take_many(buffer: bytes, at: int, records: list[bytes | Raw]) -> int:
+    """Elements mostly open alike. Cut at the last such opening, and let the parser confirm it."""
+    cut = len(buffer)
+    if opening := _OPENING.match(buffer, at):
+        for _ in range(_GUESSES):
+            if (cut := buffer.rfind(opening[0], at + 1, cut)) < 0:
+                break
+            comma = buffer.rfind(b"}", at, cut) + 1
+            if buffer[comma:cut].strip() == b",":
+                with suppress(*FAILURES):
+                    records += _ELEMENTS.decode(b"[%b]" % memoryview(buffer)[at:comma])
+                    return cut
+    return at
+
+
+def _end_of_element(buffer: bytes, at: int) -> int | None:
+    """Goes by braces alone, so that a broken element is still one record."""
+    if not buffer.startswith(b"{", at):
+        stray = _STRAY.match(buffer, at)
+        return stray.end() if stray and stray.end() < len(buffer) else None
+    depth = 0
+    while brace := _NEXT_BRACE.match(buffer, at):
+        depth += 1 if brace[1] == b"{" else -1
+        at = brace.end()
+        if depth == 0:
+            return at
+    return None
+
+
+def _lines_before(buffer: bytes, records: Sequence[bytes | Raw]) -> Iterator[int]:
+    lines = counted = end = 0
+    for record in map(bytes, records):
+        start = buffer.find(record, end)
+        lines += buffer.count(b"\n", counted, start)
+        counted, end = start, start + len(record)
+        yield lines

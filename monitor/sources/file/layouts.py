@@ -1,0 +1,95 @@
+"""Tells from a file's opening how its records are laid out. The file's name plays no part."""
+
+import re
+from collections.abc import Collection
+from io import BytesIO
+from itertools import islice
+
+from monitor.formats.fields import KNOWN_NAMES, list_names, normalise
+from monitor.sources.file.chunks import Layout, NoPosts
+from monitor.sources.file.json_array import JsonArray
+from monitor.sources.file.json_lines import JsonLines
+from monitor.sources.file.table import find_table, readings
+
+OPENING_LINES = 50  # that are not blank
+_OPENING_BYTES = 1 << 20
+_LONGEST_HEADER = 1 << 16
+_ARRAY = re.compile(rb"\s*(window\.[\w.]+\s*=\s*)?(?=\[\s*(\{|\]?\s*$))")  # as in X's archive
+_OBJECT = re.compile(rb'\s*\{\s*("|\}|$)')
+_WHOLE_OBJECT = re.compile(rb'\{\s*".*\},?\s*')
+_CONTAINERS = {
+    rb"PK\x03\x04": "a zip archive or an Excel workbook: unpack it, or save it as CSV",
+    rb"\xd0\xcf\x11\xe0": "an Excel workbook: save it as CSV",
+    rb"PAR1": "a Parquet file: export it as JSON lines or CSV",
+    rb"SQLite format 3": "a database: give that to --db, and replay a feed",
+    rb"(?s).{257}ustar": "a tar archive: unpack it, and replay the folder",
+    rb"%PDF|\x89PNG|\xff\xd8\xff|GIF8|\s*<": "a page or a picture, not a feed of JSON or CSV",
+}
+
+
+def find_layout(head: bytes, name: str, wanted: Collection[str], *, whole: bool) -> Layout | None:
+    """None if it takes more of the file to tell. A table must have one of the wanted columns."""
+    lines = _opening(head)
+    filled = [line for line in lines if line.strip()]
+    first_json = next(
+        (n for n, line in enumerate(lines) if _OBJECT.match(line) or _ARRAY.match(line)), None
+    )
+    if _container(head) is None or first_json is not None:
+        # The line just above the first JSON is more likely a damaged record than a header.
+        above = lines if first_json is None else lines[: max(first_json - 1, 0)]
+        closed = [line for line in above if whole or line.endswith(b"\n")]
+        if table := find_table([line[:_LONGEST_HEADER] for line in closed], wanted):
+            return table
+    full = whole or len(filled) >= OPENING_LINES or len(head) >= _OPENING_BYTES
+    if first_json is not None and b"\0" not in lines[0][:512]:
+        return _json_layout(lines, first_json, full)
+    if full:
+        raise NoPosts(f"{name} {_describe(head, filled, wanted)}")
+    return None
+
+
+def _opening(head: bytes) -> list[bytes]:
+    lines: list[bytes] = []
+    filled = 0
+    for line in islice(BytesIO(head), 100 * OPENING_LINES):
+        lines.append(line)
+        if (filled := filled + bool(line.strip())) == OPENING_LINES:
+            break
+    return lines
+
+
+def _json_layout(lines: list[bytes], first: int, full: bool) -> Layout | None:
+    line, start = lines[first], sum(map(len, lines[:first]))
+    one_a_line = any(map(_WHOLE_OBJECT.fullmatch, lines[first:]))
+    if array := _ARRAY.match(line):
+        stray = one_a_line and line.rstrip().endswith(b"]")
+        return JsonLines() if stray else JsonArray(start + array.end())
+    if one_a_line:
+        return JsonLines()
+    if len(lines) > first + 1:
+        return JsonArray(start) if line.rstrip().endswith((b"{", b"[", b",")) else JsonLines()
+    return JsonLines() if full else None
+
+
+def _container(head: bytes) -> str | None:
+    return next((what for magic, what in _CONTAINERS.items() if re.match(magic, head)), None)
+
+
+def _describe(head: bytes, lines: list[bytes], wanted: Collection[str]) -> str:
+    if not lines:
+        return "is empty"
+    if container := _container(head):
+        return f"is {container}"
+    if b"\0" in head[:4096] or "\ufffd" in lines[0].decode(errors="replace"):
+        return "is not UTF-8 text: if it is a feed, name its encoding with --encoding"
+    headers = [table.header for table in readings(lines)]
+    header = max(
+        headers,
+        key=lambda cells: (len(KNOWN_NAMES.intersection(map(normalise, cells))), len(cells) > 1),
+        default=[],
+    )
+    column = repr(*wanted) if len(wanted) == 1 else "text"
+    return (
+        f"is not JSON, and has no {column} column among {list_names(header)}: "
+        "name the right one with --text-field, or add a header row"
+    )

@@ -1,0 +1,112 @@
+"""Cuts a stream of blocks into chunks of whole records, and keeps the exact place."""
+
+from collections.abc import Collection, Iterator
+
+from xxhash import xxh3_128
+
+from monitor.errors import MonitorError
+from monitor.formats.parsing import Malformed
+from monitor.sources.file.chunks import MAX_RECORD_BYTES, Chunk, Layout
+from monitor.sources.file.json_array import JsonArray
+from monitor.sources.file.layouts import find_layout
+from monitor.sources.file.position import Mark
+
+_TOO_LONG = f"a record is longer than {MAX_RECORD_BYTES >> 20} MB"
+
+
+class Scanner:
+    def __init__(self, blocks: Iterator[bytes], name: str) -> None:
+        self._blocks, self._name = blocks, name
+        self._buffer = b""
+        self._digest = xxh3_128()
+        self._offset = 0
+        self._ended = False
+        self.lines = 0  # before the chunk that was given out last
+        self.in_tail = False  # whether that chunk is a last record with no newline
+
+    @property
+    def mark(self) -> Mark:
+        return Mark(self._offset, self.lines, self._digest.hexdigest())
+
+    def find_layout(self, wanted: Collection[str]) -> Layout | None:
+        """Reads another block. None if that is not yet enough to tell."""
+        self._fill()
+        return find_layout(self._buffer, self._name, wanted, whole=self._ended)
+
+    def skip_to(self, mark: Mark) -> bool:
+        """Whether the file up to the mark is what it was."""
+        while self._offset + len(self._buffer) < mark.offset:
+            self._take(len(self._buffer))
+            if not self._fill():
+                return False
+        self._take(mark.offset - self._offset)
+        self.lines = mark.lines
+        return self.mark == mark
+
+    def skip_tail(self, tail: Mark) -> bool:
+        """Passes a record that had no newline, unless it has changed or grown since."""
+        size = tail.offset - self._offset
+        while len(self._buffer) <= size and self._fill():
+            pass
+        digest = self._digest.copy()
+        digest.update(self._buffer[:size])
+        unchanged = digest.hexdigest() == tail.digest and self._buffer[size : size + 1] in b"\r\n"
+        return unchanged and self.skip_to(tail)
+
+    def chunks(self, layout: Layout, single: bool = False) -> Iterator[Chunk | None]:
+        """None says that nothing new has come. `pass_over` each chunk before the next."""
+        if (title := layout.start - self._offset) > 0:
+            self.lines += self._buffer.count(b"\n", 0, title)
+            self._take(title)
+        while True:
+            while (chunk := self._split(layout, single)).size:
+                yield chunk
+            if len(self._buffer) > MAX_RECORD_BYTES:
+                yield from self._drop_line(layout)
+            elif self._ended:
+                break
+            else:
+                while not self._fill() and not self._ended:
+                    yield None
+        if self._buffer:
+            self.in_tail = True
+            yield self._split(layout, single=False)
+
+    def pass_over(self, chunk: Chunk) -> None:
+        self._take(chunk.size)
+        self.lines += chunk.lines
+
+    def _split(self, layout: Layout, single: bool) -> Chunk:
+        try:
+            return layout.split(self._buffer, last=self.in_tail, single=single)
+        except UnicodeDecodeError as error:
+            line = self.lines + self._buffer.count(b"\n", 0, error.start) + 1
+            raise MonitorError(
+                f"{self._name}:{line}: not UTF-8 text: "
+                "name the encoding with --encoding, such as cp1252 for a file from Excel"
+            ) from None
+
+    def _drop_line(self, layout: Layout) -> Iterator[Chunk | None]:
+        if isinstance(layout, JsonArray):
+            raise MonitorError(
+                f"{self._name}:{self.lines + 1}: {_TOO_LONG}, or is not closed: "
+                "save the posts as a plain array, or one to a line"
+            )
+        while b"\n" not in self._buffer and not self._ended:
+            self._take(len(self._buffer))
+            if not self._fill():
+                yield None
+        size = self._buffer.find(b"\n") + 1
+        yield Chunk([Malformed(_TOO_LONG)], size, min(size, 1), int)
+
+    def _fill(self) -> bool:
+        """Whether more came."""
+        block = next(self._blocks, None)
+        self._ended = block is None
+        self._buffer += block or b""
+        return bool(block)
+
+    def _take(self, size: int) -> None:
+        self._digest.update(memoryview(self._buffer)[:size])
+        self._buffer = self._buffer[size:]
+        self._offset += size

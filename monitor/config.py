@@ -171,7 +171,7 @@ def _merge(base: Table, layer: Table) -> Table:
 
 
 def _validate(origin: str, table: Table) -> Settings:
-    table = table | {"retention": table["retention"] or None}
+    table = table | {"retention": None} if table["retention"] == "" else table
     try:
         return msgspec.convert(table, Settings, strict=False, dec_hook=_to_duration)
     except msgspec.ValidationError as error:

@@ -1,6 +1,7 @@
 """Data goes to standard output and everything else to standard error, with posts kept inert."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -45,9 +46,13 @@ def write_pages(columns: Sequence[str], pages: Iterable[Sequence[Row]], form: Ou
             yield page
 
     render = {OutputFormat.TABLE: _table, OutputFormat.JSONL: _jsonl, OutputFormat.CSV: _csv}[form]
-    for chunk in render(columns, counted()):
-        sys.stdout.buffer.write(chunk)
-        sys.stdout.buffer.flush()
+    try:
+        for chunk in render(columns, counted()):
+            sys.stdout.buffer.write(chunk)
+            sys.stdout.buffer.flush()
+    except BrokenPipeError:  # as after `| head`: the reader has all it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)
     return count
 
 

@@ -60,6 +60,7 @@ def replay(
     from monitor.config import load_settings
     from monitor.pipeline.overlap import in_process
     from monitor.pipeline.runner import Pipeline, scope_of
+    from monitor.pipeline.scoring import load_judge
     from monitor.records import Selection
     from monitor.sources.file import FileOptions, read_files, total_bytes
     from monitor.store.database import open_database
@@ -88,13 +89,14 @@ def replay(
     paced = replace(reading, follow=follow, speed=speed)
     scope = scope_of(settings.watch, settings.lang, settings.min_confidence, reading)
     size = None if follow else total_bytes(files)
+    judge = load_judge(settings)
     patience = settings.lock_timeout.total_seconds()
     with stop_on_signal() as stop, open_database(settings.db, True, patience, stop) as database:
-        pipeline = Pipeline(settings, database, scope)
+        pipeline = Pipeline(settings, database, scope, judge)
         announce(settings, database)
         batches = read_files(files, paced, read_positions(database, scope), stop)
         with in_process(pipeline.select(batches), Selection, stop) as selections:
-            show_replay(pipeline.commit(selections), size, settings, database, pipeline.judge.name)
+            show_replay(pipeline.commit(selections), size, settings, database, judge.name)
     if stop.is_set() and not follow:
         say("Stopped early. What was read is stored, and the same command goes on from there.")
         raise typer.Exit(128 + stop.signal_number)

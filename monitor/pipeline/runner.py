@@ -26,8 +26,10 @@ def scope_of(*settings: object) -> str:
 
 
 class Pipeline:
-    def __init__(self, settings: Settings, database: Database, scope: str) -> None:
-        self.judge: Judge = load_judge(settings)
+    def __init__(
+        self, settings: Settings, database: Database, scope: str, judge: Judge | None = None
+    ) -> None:
+        self.judge = judge or load_judge(settings)
         self._matcher = Matcher(settings.watch, settings.lang)
         self._min_confidence = settings.min_confidence
         self._database, self._scope = database, scope

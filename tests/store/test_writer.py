@@ -79,7 +79,7 @@ def test_a_failed_commit_leaves_neither_rows_nor_position(db):
 
     commit(1, [])
     before = dump(db, *metadata.tables)
-    with pytest.raises(Exception, match="(?i)null"):
+    with pytest.raises(Exception, match=r"(?i)null"):
         commit(2, [Gap("x", NOON, NOON, None)])  # the last thing that a commit writes
     assert dump(db, *metadata.tables) == before
     assert read_positions(db, "scope") == {"file": "1"}

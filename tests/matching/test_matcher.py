@@ -1,0 +1,105 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monitor.config import Watch
+from monitor.matching import Matcher
+from monitor.records import MASK, Batch, Checkpoint, Outcome
+from tests.support import post
+
+
+def masked(watch, text):
+    found = list(Matcher([Watch(watch) if isinstance(watch, str) else watch], "en").find([text]))
+    return found[0][2].replace(MASK, "_") if found else None
+
+
+@pytest.mark.parametrize(
+    ("keyword", "text", "expected"),
+    [
+        ("acme", "ACME Is Great", "_ Is Great"),
+        ("acme", "Acme's #Acme @acme (acme-corp)", "_'s #_ @_ (_-corp)"),
+        ("acme", "@acme.bsky.social hello", "@_.bsky.social hello"),
+        ("acme", "I like acme.It works", "I like _.It works"),
+        ("acme", "acme/globex merger", "_/globex merger"),
+        ("acme", "Acme™ 😂acme😂 acmeは", "_™ 😂_😂 _は"),
+        ("acme", "acme https://example.com/acme", "_ https://example.com/acme"),
+        ("c++", "C++, not c", "_, not c"),
+        ("AT&T", "at&t is fine", "_ is fine"),
+        ("$TSLA", "buy $tsla now", "buy _ now"),
+        ("war zone", "a War\n\u00a0Zone here", "a _ here"),
+        ("café", "CAFE\u0301 time", "_ time"),
+        ("cafe\u0301", "Café time", "_ time"),
+        ("strasse", "Die Straße da", "die _ da"),
+        ("McDonald's", "McDonald’s fries", "_ fries"),
+        ("booking.com", "Booking.com lost my room", "_ lost my room"),
+        ("Best Buy", "Best Buy is the best", "_ is the best"),
+    ],
+)
+def test_a_keyword_matches_and_is_hidden_from_the_model(keyword, text, expected):
+    assert masked(keyword, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("keyword", "text"),
+    [
+        ("acme", "acmecorp megacme acme2 @acme_help acmé"),
+        ("acme", "https://acme.com www.acme.io example.org/acme acme.com/deals acme.com"),
+        ("acme", "HTTP://T.CO/ACME"),
+        ("c++", "c is fine, abc++"),
+        ("$TSLA", "TSLA and $TSLAQ"),
+        ("war zone", "zone war, warzone"),
+        ("cafe", "cafe\u0301"),
+        ("a.c", "abc"),
+        ("booking.com", "see https://booking.com/room"),
+    ],
+)
+def test_a_keyword_does_not_match(keyword, text):
+    assert masked(keyword, text) is None
+
+
+def test_any_all_none_and_mask():
+    watch = Watch("x", any=("acme", "acme corp"), all=("phone",), none=("giveaway",))
+    assert masked(watch, "my Acme Corp phone") == "my _ _"
+    assert masked(watch, "acme alone") is None
+    assert masked(watch, "acme phone giveaway") is None
+    assert masked(Watch("x", all=("a b", "b c")), "a b c d") == "_ d"
+    assert masked(Watch("scam", mask=False), "what a Scam") == "what a Scam"
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "english"),
+    [
+        (None, "acme is good ¯\\_(ツ)_/¯", True),
+        ("en-GB", "acme", True),
+        ("EN", "acme 𝐠𝐨𝐨𝐝 😂", True),
+        ("und", "acme says 你好 to all of us", True),
+        ("de", "acme ist gut", False),
+        (None, "acme 最高です https://example.com/a/long/link @somebody", False),
+        ("en", "acme это отлично", False),
+    ],
+)
+def test_the_language_rule(lang, text, english):
+    batch = Batch([post(1, text, lang=lang)], Checkpoint("replay"))
+    selection = Matcher([Watch("acme")], "en").select(batch)
+    assert selection.outcomes == ({} if english else {Outcome.OTHER_LANGUAGE: 1})
+    assert Matcher([Watch("acme")], "any").select(batch).posts == batch.events
+
+
+WORDS = st.text("abAé ß.#+\n", max_size=12)
+
+
+@given(st.lists(WORDS.filter(str.strip), min_size=1, max_size=4, unique=True), st.lists(WORDS))
+def test_a_match_depends_on_neither_the_batch_nor_the_other_keywords(keywords, texts):
+    together = list(Matcher([Watch(keyword) for keyword in keywords], "en").find(texts))
+    alone = [
+        (index, keyword, found[2])
+        for index, text in enumerate(texts)
+        for keyword in keywords
+        for found in Matcher([Watch(keyword)], "en").find([text])
+    ]
+    assert together == alone
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=8))
+def test_any_keyword_finds_itself(keyword):
+    assert masked(keyword, f"\u2003 {keyword} \u2003") == "\u2003 _ \u2003"

@@ -68,7 +68,7 @@ class MastodonSettings(Section, frozen=True):
 
 class KafkaSettings(Section, frozen=True):
     topic: Filled
-    group: Filled
+    group: str
     client: dict[str, str | int | float | bool]
 
 
@@ -139,7 +139,14 @@ def _from_file(path: Path | None) -> Iterator[tuple[str, Table]]:
 def _from_environment(defaults: Table, prefix: str = "MONITOR_") -> Iterator[tuple[str, Table]]:
     for key, default in defaults.items():
         variable = prefix + key.upper()
-        if isinstance(default, dict):
+        if key == "client":  # librdkafka's own settings, which we do not list
+            for name, setting in os.environ.items():
+                if name.startswith(variable + "__"):
+                    yield (
+                        name,
+                        {key: {name[len(variable) + 2 :].lower().replace("_", "."): setting}},
+                    )
+        elif isinstance(default, dict):
             for origin, layer in _from_environment(default, variable + "__"):
                 yield origin, {key: layer}
         elif value := os.environ.get(variable):
@@ -165,9 +172,19 @@ def _from_options(options: Table) -> Iterator[tuple[str, Table]]:
 def _merge(base: Table, layer: Table) -> Table:
     merged = dict(base)
     for key, value in layer.items():
-        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merge(base[key], value) if both_tables else value
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            value = _merge(base[key], dict(_dotted(value)) if key == "client" else value)
+        merged[key] = value
     return merged
+
+
+def _dotted(table: Table) -> Iterator[tuple[str, object]]:
+    """TOML reads an unquoted `sasl.username` as a table in a table."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from ((f"{key}.{inner}", setting) for inner, setting in _dotted(value))
+        else:
+            yield key, value
 
 
 def _validate(origin: str, table: Table) -> Settings:

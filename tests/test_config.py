@@ -26,6 +26,13 @@ def test_options_beat_the_environment_which_beats_the_file(monkeypatch):
     assert settings.alerts.urls == ("json://a", "json://b")
 
 
+def test_kafkas_client_settings_pass_through_however_they_are_written(monkeypatch):
+    monkeypatch.setenv("MONITOR_KAFKA__CLIENT__SASL_PASSWORD", "123")
+    path = config("[kafka.client]\nbootstrap.servers = 'a:1'\n'linger.ms' = 5")
+    expected = {"bootstrap.servers": "a:1", "linger.ms": 5, "sasl.password": "123"}
+    assert load_settings(path).kafka.client == expected
+
+
 def test_a_file_saved_on_windows_reads_the_same():
     path = config("\r\n[[watch]]\r\nname = 'café'\r\n", "utf-8-sig")
     assert load_settings(path).watch == (Watch("café", any=("café",)),)

@@ -60,6 +60,7 @@ def read_outcomes(database: Database) -> dict[str, dict[Outcome, int]]:
 
 def read_gaps(database: Database, wanted: Filter) -> list[Gap]:
     """The gaps that touch the filter's keywords, sources and times, oldest first."""
+    any_source = Filter(keywords=wanted.keywords)
     query = select(gaps).order_by(gaps.c.started_at, gaps.c.source)
     if wanted.since:
         query = query.where(gaps.c.ended_at > to_text(wanted.since))
@@ -69,6 +70,7 @@ def read_gaps(database: Database, wanted: Filter) -> list[Gap]:
         found = [
             Gap(source, datetime.fromisoformat(start), datetime.fromisoformat(end), cause)
             for keyword, source, start, end, cause in connection.execute(query)
-            if wanted.admits(keyword, source)
+            # A topic carries every platform, so what it lost concerns them all.
+            if (any_source if source == "kafka" else wanted).admits(keyword, source)
         ]
     return list(dict.fromkeys(found))

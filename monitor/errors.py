@@ -7,3 +7,7 @@ class MonitorError(Exception):
 
 class UsageError(MonitorError):
     """An option or a setting is wrong. The command prints the message and exits with status 2."""
+
+
+class MissingDatabase(MonitorError):
+    """Nothing has been written there yet."""

@@ -9,7 +9,7 @@ from threading import Event
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import DBAPIError
 
-from monitor.errors import MonitorError
+from monitor.errors import MissingDatabase, MonitorError
 from monitor.store import migrations
 from monitor.store.engines import Backend, choose_backend
 from monitor.store.schema.base import about
@@ -97,7 +97,9 @@ def open_database(
         with database.reading() as connection:
             version = migrations.read_version(connection, database.name)
         if version is None and not write:
-            raise MonitorError(f"{database.name} is empty: fill it with `monitor replay` or `run`")
+            raise MissingDatabase(
+                f"{database.name} is empty: fill it with `monitor replay` or `run`"
+            )
         if version != migrations.current_version():
             with database.writing() as connection:
                 migrations.upgrade(connection, database.name)

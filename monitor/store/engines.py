@@ -21,7 +21,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError
 
-from monitor.errors import MonitorError, UsageError
+from monitor.errors import MissingDatabase, MonitorError, UsageError
 from monitor.records import Selection
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class SQLite:
     def __init__(self, name: str, create: bool) -> None:
         path = Path(name).expanduser()
         if not create and not path.exists():
-            raise MonitorError(
+            raise MissingDatabase(
                 f"there is no database at {name}: pass --db, or fill one with `monitor replay`"
             )
         if not path.parent.is_dir():

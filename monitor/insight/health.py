@@ -17,6 +17,7 @@ from monitor.store.health import (
     position_name,
     read_heartbeats,
     read_last_post,
+    still_relevant,
 )
 from monitor.store.queries import Filter
 
@@ -46,8 +47,8 @@ def read_health(
 ) -> list[SourceHealth]:
     """Empty if no monitor ever ran. One that was stopped on purpose is fine while another runs."""
     now = now or datetime.now(UTC)
-    beats = _judged(database, wanted, now)
     positions = read_positions(database, LIVE_SCOPE)
+    beats = _judged(database, positions, wanted, now)
     any_working = any(beat.state in WORKING for beat in beats)
     found = []
     for beat in beats:
@@ -94,32 +95,22 @@ def caught_up_to(database: Database, keyword: str, now: datetime | None = None) 
     return _earliest([covered for beat, covered in coverage if beat.state in reading])
 
 
-def still_relevant(beats: Sequence[Heartbeat], now: datetime) -> list[Heartbeat]:
-    """Takes from each ended monitor the keywords that a running or a later one has taken over."""
-    running = [beat.is_running(now) for beat in beats]
-    kept = []
-    for place, beat in enumerate(beats):
-        taken = {
-            keyword
-            for rank, other in enumerate(beats)
-            if not running[place]
-            and other.source == beat.source
-            and (running[rank] or rank > place)
-            for keyword in other.keywords
-        }
-        if keywords := tuple(word for word in beat.keywords if word not in taken):
-            kept.append(replace(beat, keywords=keywords))
-    return kept
-
-
-def _judged(database: Database, wanted: Filter, now: datetime) -> list[Heartbeat]:
-    found = []
-    for beat in still_relevant(read_heartbeats(database), now):
+def _judged(
+    database: Database, positions: Mapping[str, str], wanted: Filter, now: datetime
+) -> list[Heartbeat]:
+    found, beats = [], read_heartbeats(database)
+    for beat in still_relevant(beats, now):
         if beat.state not in (State.STOPPED, State.FAILED) and not beat.is_running(now):
             cause = "the monitor is no longer running"
             beat = replace(beat, state=State.DEAD, detail=cause, changed_at=beat.beat_at)
         elif beat.state is State.CONNECTING and now - beat.changed_at > LONGEST_CONNECTING:
             beat = replace(beat, state=State.DOWN, detail=beat.detail or "it does not connect")
+        elif (
+            beat.state is State.FAILED
+            and beat.beat_at < beats[-1].started_at
+            and not any(_covered(positions, beat.source, keyword) for keyword in beat.keywords)
+        ):  # it never worked, and the user has gone on to something else
+            beat = replace(beat, state=State.STOPPED)
         carried = (beat.source,) if beat.source in PLATFORMS else (beat.source, *PLATFORMS)
         if keywords := [k for k in beat.keywords if any(wanted.admits(k, s) for s in carried)]:
             found.append(replace(beat, keywords=tuple(keywords)))
@@ -130,8 +121,8 @@ def _coverage(
     database: Database, wanted: Filter, now: datetime
 ) -> list[tuple[Heartbeat, datetime]]:
     """How far each keyword is covered on each source that is still meant to follow it."""
-    beats = _judged(database, wanted, now)
     positions = read_positions(database, LIVE_SCOPE)
+    beats = _judged(database, positions, wanted, now)
     followed = {word for beat in beats if beat.state in WORKING for word in beat.keywords}
     coverage = []
     for beat in beats:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from monitor.store.database import Database
@@ -104,11 +105,33 @@ def _stored(value: object) -> object:
 
 def read_heartbeats(database: Database) -> list[Heartbeat]:
     """In the order that the monitors started."""
-    query = select(heartbeats).order_by(heartbeats.c.started_at, heartbeats.c.source)
+    columns = [heartbeats.c[name] for name in Heartbeat.__struct_fields__]
+    query = select(*columns).order_by(heartbeats.c.started_at, heartbeats.c.source)
     with database.reading() as connection:
-        rows = connection.execute(query).mappings().all()
-    decoded = [{**row, "keywords": msgspec.json.decode(row["keywords"])} for row in rows]
+        rows = [
+            dict(zip(Heartbeat.__struct_fields__, row, strict=True))
+            for row in connection.execute(query)
+        ]
+    decoded = [row | {"keywords": msgspec.json.decode(row["keywords"])} for row in rows]
     return msgspec.convert(decoded, list[Heartbeat])
+
+
+def still_relevant(beats: Sequence[Heartbeat], now: datetime) -> list[Heartbeat]:
+    """Takes from each ended monitor the keywords that a running or a later one has taken over."""
+    running = [beat.is_running(now) for beat in beats]
+    kept = []
+    for place, beat in enumerate(beats):
+        taken = {
+            keyword
+            for rank, other in enumerate(beats)
+            if not running[place]
+            and other.source == beat.source
+            and (running[rank] or rank > place)
+            for keyword in other.keywords
+        }
+        if keywords := tuple(word for word in beat.keywords if word not in taken):
+            kept.append(replace(beat, keywords=keywords))
+    return kept
 
 
 def forget_heartbeats(database: Database, beats: Iterable[Heartbeat]) -> None:

@@ -1,0 +1,66 @@
+"""Live feeds. Each source reads in a thread of its own, under one reconnect policy.
+
+source.follow ──► Link ──► Hub.batches
+(one connection)  (bounded queue, positions, gaps)
+"""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+
+from monitor.config import Settings
+from monitor.errors import UsageError
+from monitor.sources.live.clock import Clock
+from monitor.sources.live.hub import Hub
+from monitor.sources.live.link import Link
+from monitor.sources.live.retry import Source
+from monitor.store.database import Database
+
+TOKENS = {"x": "X_BEARER_TOKEN", "mastodon": "MASTODON_TOKEN"}
+
+
+def open_hub(
+    names: Sequence[str],
+    settings: Settings,
+    database: Database,
+    saved: Mapping[str, str],
+    clock: Clock | None = None,
+) -> Hub:
+    """Checks the settings, and connects nothing yet. `saved` holds the positions to resume from.
+
+    Only X uses the database: for its spend, and to tell its rules from those of others.
+    """
+    keywords = [watch.name for watch in settings.watch]
+    return Hub(
+        [
+            (_build(name, settings, database), Link(name, keywords, saved, clock or Clock()))
+            for name in dict.fromkeys(names)
+        ]
+    )
+
+
+def read_token(source: str) -> str:
+    variable = TOKENS[source]
+    token = os.environ.get(variable, "").strip().removeprefix("Bearer ")
+    if not token:
+        raise UsageError(f"{source} needs a token: set {variable} (see docs/live.md)")
+    if not re.fullmatch("[!-~]+", token):
+        raise UsageError(f"{variable} holds a space or an odd character: copy the token again")
+    return token
+
+
+def _build(name: str, settings: Settings, database: Database) -> Source:
+    match name:
+        case "bluesky":
+            from monitor.sources.live.bluesky import Bluesky
+
+            return Bluesky(settings.bluesky)
+        case "mastodon":
+            from monitor.sources.live.mastodon import Mastodon
+
+            return Mastodon(settings.mastodon, settings.watch, read_token(name))
+        case "x":
+            from monitor.sources.live.x import X
+
+            return X(settings.x, settings.watch, read_token(name), database)
+    raise UsageError(f"{name!r} is not a live source: choose bluesky, mastodon or x")

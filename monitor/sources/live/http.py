@@ -1,0 +1,100 @@
+"""HTTP for X and Mastodon: each call has a timeout, and no failure shows the token."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+import requests
+import urllib3
+
+from monitor.errors import UsageError
+from monitor.sources.live.retry import Failure, Interruption
+
+TIMEOUT = 15.0  # seconds
+LONGEST_LINE = 4 * 2**20  # bytes; the rest of a longer one is dropped, which leaves it malformed
+MOST_CONNECTIONS = 128
+
+
+class Refusal(Interruption):
+    """A reply with an error status. `body` is its JSON object, or empty."""
+
+    def __init__(self, status: int, headers: Mapping[str, str], text: str) -> None:
+        self.status = status
+        self.body: dict[str, Any] = {}
+        with suppress(msgspec.DecodeError, RecursionError):
+            self.body = msgspec.json.decode(text, type=dict[str, Any])
+        said = next(filter(None, map(self.body.get, ("detail", "error", "title"))), "")
+        cause = f"HTTP {status} ({said!s:.200})" if said else f"HTTP {status}"
+        if status in (420, 429):
+            super().__init__(Failure.RATE_LIMIT, f"rate limited: {cause}", _reset_time(headers))
+        else:
+            super().__init__(Failure.HTTP, cause)
+
+
+class Session(requests.Session):
+    """Raises Refusal on an error status, and Interruption if the network fails."""
+
+    def __init__(self, token: str, idle_timeout: float) -> None:
+        super().__init__()
+        self._token, self._idle_timeout = token, idle_timeout
+        self.auth = self._authorise
+        for scheme in ("http://", "https://"):
+            self.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=MOST_CONNECTIONS))
+
+    def request(self, method: Any, url: Any, *args: Any, **options: Any) -> requests.Response:
+        options["timeout"] = (TIMEOUT, self._idle_timeout if options.get("stream") else TIMEOUT)
+        try:
+            response = super().request(method, url, *args, **options)
+            if response.ok:
+                return response
+            with response:
+                text = response.text.replace(self._token, "[token]")
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            cause = f"cannot reach {urlsplit(url).hostname}: {_root_cause(error)}"
+            raise Interruption(Failure.NETWORK, cause) from None
+        raise Refusal(response.status_code, response.headers, text)
+
+    def read_lines(self, response: requests.Response) -> Iterator[bytes]:
+        """Yields each whole line as soon as it arrives. It ends only by Interruption."""
+        rest = b""
+        try:
+            while chunk := response.raw.read1(2**16, decode_content=True):
+                *lines, rest = (rest + chunk).split(b"\n")
+                rest = rest[:LONGEST_LINE]
+                yield from (line.removesuffix(b"\r") for line in lines)
+            cause = "the server closed the stream"
+        except urllib3.exceptions.ReadTimeoutError:
+            cause = f"the stream was silent for {self._idle_timeout:g} s"
+        except (urllib3.exceptions.HTTPError, OSError):
+            cause = "the connection was cut"
+        raise Interruption(Failure.DROPPED, cause)
+
+    def _authorise(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers["Authorization"] = f"Bearer {self._token}"
+        return request
+
+
+def check_base_url(setting: str, url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url.rstrip("/")
+    raise UsageError(f"{setting} is not a web address: write it like https://example.org")
+
+
+def _root_cause(error: BaseException) -> str:
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    return getattr(error, "strerror", None) or f"{error!s:.200}"
+
+
+def _reset_time(headers: Mapping[str, str]) -> datetime | None:
+    value = headers.get("x-rate-limit-reset") or headers.get("x-ratelimit-reset") or ""
+    with suppress(ValueError, OverflowError, OSError):
+        if value.isdigit():
+            return datetime.fromtimestamp(int(value), UTC)
+        return datetime.fromisoformat(value).astimezone(UTC)
+    return None

@@ -1,0 +1,150 @@
+"""A source's bounded queue. A position leaves it with or after the events that it passes."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+
+from monitor.records import Batch, Checkpoint, Event, Gap
+from monitor.sources.live.clock import Clock
+from monitor.store.health import Condition, State, position_name
+from monitor.times import to_text
+
+log = logging.getLogger(__name__)
+
+CAPACITY = 10_000  # events
+STUCK_AFTER = 30.0  # seconds with a full queue
+SLOW_START = timedelta(minutes=1)
+NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+class Closed(Exception):
+    """The monitor is stopping. What was not queued is read again at the next start."""
+
+
+class Link:
+    """Between one source's threads and the hub.
+
+    A keyword is *covered* up to a time if each earlier post was queued or lies in a gap.
+    """
+
+    def __init__(
+        self, source: str, keywords: Sequence[str], saved: Mapping[str, str], clock: Clock
+    ) -> None:
+        self.source, self.keywords, self.clock = source, keywords, clock
+        self.started = clock.now()
+        self.condition = Condition(State.CONNECTING)
+        self.closed = threading.Event()
+        self._lock = threading.RLock()
+        self._room = threading.Condition(self._lock)
+        self._events: list[Event] = []
+        self._gaps: list[Gap] = []
+        self._hang_ups: list[Callable[[], object]] = []
+        self._positions = dict(saved)
+        self._unsent: dict[str, str] = {}
+        self._all_covered = NEVER  # spares a busy feed a step per keyword for each event
+
+    def put(self, events: Iterable[Event], covered: datetime = NEVER) -> None:
+        """Waits for room. If the server hangs up meanwhile, the position brings the rest back."""
+        with self._lock:
+            if len(self._events) >= CAPACITY:
+                self._wait_for_room()
+            if self.closed.is_set():
+                raise Closed
+            self._events += events
+            if covered > self._all_covered:
+                self._all_covered = covered
+
+    def covered(self, keyword: str) -> datetime | None:
+        """None for a keyword that was never followed here."""
+        with self._lock:
+            saved = self.cursor(keyword)
+            moment = max(datetime.fromisoformat(saved) if saved else NEVER, self._all_covered)
+        return moment if moment > NEVER else None
+
+    def begin(self, moment: datetime) -> None:
+        """Starts the cover of keywords that have none."""
+        for keyword in self.keywords:
+            if not self.covered(keyword):
+                self.cover(keyword, self.started if moment > self.started + SLOW_START else moment)
+                self.miss(keyword, moment, "not yet connected")
+
+    def cover(self, keyword: str, moment: datetime) -> None:
+        with self._lock:
+            if moment > (self.covered(keyword) or NEVER):
+                self.save_cursor(keyword, "", to_text(moment))
+
+    def miss(self, keyword: str, until: datetime, cause: str) -> None:
+        """Gives up on the keyword's posts from where it is covered up to `until`."""
+        with self._lock:
+            start = self.covered(keyword)
+            if not start or to_text(start) >= to_text(until):
+                return
+            self._gaps.append(Gap(self.source, start, until, cause, keyword))
+            self.cover(keyword, until)
+        period = f"from {start:%F %T} to {until:%F %T} UTC"
+        log.warning("%s: missed posts about %s %s: %s", self.source, keyword, period, cause)
+
+    def cursor(self, keyword: str, name: str = "") -> str | None:
+        return self._positions.get(position_name(self.source, keyword, name))
+
+    def save_cursor(self, keyword: str, name: str, value: str) -> None:
+        key = position_name(self.source, keyword, name)
+        with self._lock:
+            if self._positions.get(key) != value:
+                self._positions[key] = self._unsent[key] = value
+
+    def report(self, state: State) -> None:
+        if state is not self.condition.state:
+            self.condition = Condition(state)
+            log.info("%s: %s", self.source, state.value)
+
+    @contextmanager
+    def interruptible(self, hang_up: Callable[[], object]) -> Iterator[None]:
+        """`hang_up` wakes whoever is blocked on a socket, once the link or this block closes."""
+        with self._lock:
+            if self.closed.is_set():
+                raise Closed
+            self._hang_ups.append(hang_up)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._hang_ups.remove(hang_up)
+            _try(hang_up)
+
+    def take(self) -> Batch | None:
+        with self._lock:
+            for keyword in self.keywords:
+                if moment := self.covered(keyword):
+                    self.save_cursor(keyword, "", to_text(moment))
+            if not (self._events or self._unsent or self._gaps):
+                return None
+            batch = Batch(self._events, Checkpoint(self.source, self._unsent, self._gaps))
+            self._events, self._unsent, self._gaps = [], {}, []
+            self._room.notify_all()
+            return batch
+
+    def close(self) -> None:
+        with self._lock:
+            self.closed.set()
+            self._room.notify_all()
+            for hang_up in self._hang_ups:
+                _try(hang_up)
+
+    def _wait_for_room(self) -> None:
+        def has_room() -> bool:
+            return len(self._events) < CAPACITY or self.closed.is_set()
+
+        if not self._room.wait_for(has_room, STUCK_AFTER):
+            before = self.condition
+            self.condition = Condition(State.DOWN, "waiting, as nothing is being stored")
+            self._room.wait_for(has_room)
+            if before.state is not State.DOWN:
+                self.condition = before
+
+
+def _try(hang_up: Callable[[], object]) -> None:
+    with suppress(OSError, ValueError, RuntimeError):  # as each library says "already closed"
+        hang_up()

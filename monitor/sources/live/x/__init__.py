@@ -1,0 +1,134 @@
+"""X's filtered stream. The position is a time, from which recent search fills a hole."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NoReturn
+
+import requests
+
+from monitor.config import Watch, XSettings
+from monitor.errors import MonitorError
+from monitor.formats import x
+from monitor.formats.parsing import Malformed
+from monitor.records import Event, Outcome, Skipped
+from monitor.sources.live.http import Refusal
+from monitor.sources.live.link import Link
+from monitor.sources.live.retry import Backoff, Failure, Interruption, Policy
+from monitor.sources.live.x.api import Api
+from monitor.sources.live.x.budget import Budget
+from monitor.sources.live.x.catch_up import CAPPED, CAPPED_UNTIL, CatchUp
+from monitor.sources.live.x.rules import build_rules, sync_rules
+from monitor.store.database import Database
+from monitor.store.health import State, read_heartbeats, this_machine
+from monitor.store.spend import SpendLedger
+
+log = logging.getLogger(__name__)
+
+FRESH = 0.01  # seconds; a line that took this long to come was not lying in a buffer
+
+
+class X:
+    # X's own advice, and doubling waits for a stream that keeps closing: it allows 50 connections
+    # in 15 minutes.
+    policy = Policy(
+        steady=60,
+        dropped=Backoff(0.25, 320),
+        network=Backoff(0.25, 16, step=0.25),
+        http=Backoff(5, 320),
+    )
+
+    def __init__(
+        self, settings: XSettings, watches: Sequence[Watch], token: str, database: Database
+    ) -> None:
+        self._settings, self._database = settings, database
+        self._api = Api(settings, token)
+        self._rules = build_rules(watches, settings.rule_filter)
+        self._budget: Budget | None = None
+
+    def follow(self, link: Link) -> NoReturn:
+        budget = self._budget = self._budget or self._open_budget(link)
+        if budget.is_spent():
+            raise _cap(link, budget)
+        owner = f"sentiment-monitor:{self._database.id}:"
+        try:
+            ids = sync_rules(self._api, self._rules, owner, may_delete=self._is_alone(link))
+            self._api.stream(partial(self._read, link, budget, ids))
+        except Refusal as refusal:
+            if refusal.status == 403:
+                cure = "check in X's console that the app's plan has the filtered stream"
+                raise MonitorError(f"X denies access, {refusal}: {cure}") from None
+            if refusal.status == 400:
+                cure = "check the keywords and x.rule_filter"
+                raise MonitorError(f"X refused the request, {refusal}: {cure}") from None
+            raise
+
+    def _open_budget(self, link: Link) -> Budget:
+        limit = self._settings.max_posts_per_day
+        cost = limit * self._settings.price_per_post
+        log.info("x: at most %s posts a day, which can cost $%.2f", f"{limit:,}", cost)
+        return Budget(SpendLedger(self._database), limit, link.clock)
+
+    def _is_alone(self, link: Link) -> bool:
+        """Rules tagged for this database may be those of another monitor that shares it."""
+        return not any(
+            beat.source == link.source
+            and (beat.machine, beat.pid) != (this_machine(), os.getpid())
+            and beat.is_running(link.clock.now())
+            for beat in read_heartbeats(self._database)
+        )
+
+    def _read(
+        self,
+        link: Link,
+        budget: Budget,
+        rule_ids: set[str],
+        response: requests.Response,
+        lines: Iterator[bytes],
+    ) -> NoReturn:
+        with link.interruptible(response.raw.shutdown):
+            link.report(State.LIVE)
+            catch_up = CatchUp(self._api, budget, self._rules, link)
+            if not catch_up.is_done() and budget.is_spent():
+                raise _cap(link, budget)
+            while True:
+                asked = time.monotonic()
+                line = next(lines)
+                arrived = link.clock.now() if time.monotonic() - asked >= FRESH else None
+                if line.strip():
+                    _deliver(link, budget, rule_ids, line)
+                if catch_up.is_done() and arrived:
+                    link.put([], arrived)
+
+
+def _deliver(link: Link, budget: Budget, rule_ids: set[str], line: bytes) -> None:
+    message: x.Message | None = None
+    events: list[Event]
+    try:
+        message = x.parse(line)
+        events = x.events(message)
+    except Malformed as error:
+        events = [Skipped(Outcome.MALFORMED, f"x: {error}")]
+    if message and message.tweets and rule_ids.isdisjoint(r.id for r in message.matching_rules):
+        events = [Skipped(Outcome.NOT_MATCHED)]  # another program's
+    spent = budget.charge(message)
+    link.put(events)
+    if spent:
+        raise _cap(link, budget)
+    for notice in message.errors if message and not message.tweets else ():
+        if reason := notice.get("disconnect_type"):
+            raise Interruption(Failure.DROPPED, f"X ended the stream: {reason!s:.100}")
+
+
+def _cap(link: Link, budget: Budget) -> Interruption:
+    now = link.clock.now()
+    link.begin(now)
+    for keyword in link.keywords:
+        link.save_cursor(keyword, CAPPED_UNTIL, budget.renewal().isoformat())
+    cause = (
+        f"{CAPPED} ({budget.limit:,}), so it waits until 00:00 UTC; to go on, raise "
+        "x.max_posts_per_day (MONITOR_X__MAX_POSTS_PER_DAY) and start again"
+    )
+    return Interruption(Failure.BUDGET, cause, budget.renewal())

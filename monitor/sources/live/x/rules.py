@@ -1,0 +1,115 @@
+"""Turns watches into X's rules, and keeps the server's rules in step with them."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from monitor.config import Watch
+from monitor.errors import MonitorError, UsageError
+from monitor.sources.live.retry import Failure, Interruption
+from monitor.sources.live.x.api import Api
+
+log = logging.getLogger(__name__)
+
+LONGEST_RULE = 512  # characters; the limit of a search, which uses the same rules
+
+
+class Rule(NamedTuple):
+    value: str
+    keyword: str
+
+
+class _Held(Struct):
+    id: str
+    value: str = ""
+    tag: str | None = None
+
+
+class _Reply(Struct):
+    data: list[_Held] = []
+    errors: list[dict[str, Any]] = []
+    meta: dict[str, Any] = {}
+
+
+def build_rules(watches: Sequence[Watch], rule_filter: str) -> list[Rule]:
+    """Each rule admits at least what its watch matches. The local matcher has the last word."""
+    return [Rule(value, watch.name) for watch in watches for value in _values(watch, rule_filter)]
+
+
+def _values(watch: Watch, rule_filter: str) -> list[str]:
+    # X reads punctuation as a space, so excluding "c++" there would also exclude "c".
+    exact = [phrase for phrase in watch.none if re.fullmatch(r"[#@$]?\w+( \w+)*", phrase)]
+    rest = [*map(_term, watch.all), *(f"-{_term(phrase)}" for phrase in exact), rule_filter]
+
+    def value(terms: list[str]) -> str:
+        choice = f"({' OR '.join(terms)})" if len(terms) > 1 else "".join(terms)
+        return " ".join(filter(None, [choice, *rest]))
+
+    groups: list[list[str]] = [[]]
+    for term in dict.fromkeys(map(_term, watch.any)):
+        if groups[-1] and len(value([*groups[-1], term])) > LONGEST_RULE:
+            groups.append([])
+        groups[-1].append(term)
+    values = list(map(value, groups))
+    if max(map(len, values)) > LONGEST_RULE:
+        raise UsageError(
+            f"the watch {watch.name!r} needs an X rule of over {LONGEST_RULE} characters: "
+            "shorten its phrases, or its lists `all` and `none`"
+        )
+    return values
+
+
+def _term(phrase: str) -> str:
+    """Quoted, so that nothing in it is syntax. An entity is bare, or it would match as a word."""
+    phrase = " ".join(re.sub(r'["\\]', " ", phrase).split())
+    return phrase if re.fullmatch(r"[#@]\w+|\$[A-Za-z]{1,6}", phrase) else f'"{phrase}"'
+
+
+def sync_rules(api: Api, rules: Sequence[Rule], owner: str, may_delete: bool) -> set[str]:
+    """Returns the ids of the wanted rules. Only those whose tag starts with `owner` can go."""
+    wanted = {rule.value: f"{owner}{rule.keyword}"[:255] for rule in rules}
+    held = list(_list_rules(api))
+    others = [rule for rule in held if rule.value not in wanted]
+    stale = [rule.id for rule in others if may_delete and (rule.tag or "").startswith(owner)]
+    if stale:
+        api.delete_rules(stale)
+    if len(others) > len(stale):
+        log.warning(
+            "x: this app has %d other rule(s). Their posts are not stored, but are also billed",
+            len(others) - len(stale),
+        )
+    ids = {rule.value: rule.id for rule in held if rule.value in wanted}
+    if not (missing := {value: tag for value, tag in wanted.items() if value not in ids}):
+        return set(ids.values())
+    reply = _decode(api.add_rules(missing))
+    return {*ids.values(), *(rule.id for rule in reply.data), *map(_duplicate_of, reply.errors)}
+
+
+def _list_rules(api: Api) -> Iterable[_Held]:
+    page = None
+    while True:
+        reply = _decode(api.list_rules(page))
+        yield from reply.data
+        if not (page := reply.meta.get("next_token")):
+            return
+
+
+def _duplicate_of(error: dict[str, Any]) -> str:
+    """A refusal comes inside a successful reply. Only that of a rule already there is harmless."""
+    kind = str(error.get("type")).rpartition("/")[2]
+    if kind == "duplicate-rules" and "id" in error:
+        return str(error["id"])
+    why = error.get("details") or error.get("detail") or error.get("title")
+    cure = "delete other rules" if kind == "rule-cap" else "change the keyword or x.rule_filter"
+    raise MonitorError(f"X refused the rule {error.get('value')} ({why!s:.200}): {cure}")
+
+
+def _decode(body: bytes) -> _Reply:
+    try:
+        return msgspec.json.decode(body, type=_Reply)
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
+        raise Interruption(Failure.HTTP, "X's reply about rules is unreadable") from None

@@ -1,0 +1,145 @@
+from datetime import timedelta
+
+import pytest
+
+from monitor.errors import MonitorError, UsageError
+from monitor.records import Outcome
+from monitor.store.health import State
+from tests.servers.harness import following, until
+from tests.servers.jetstream import Jetstream, microseconds
+
+
+def test_edits_deletions_and_deleted_accounts(jetstream, clock):
+    with following(jetstream, clock=clock) as run:
+        run.wait_until_connected(jetstream)
+        edited, deleted = jetstream.publish("acme is good"), jetstream.publish("acme oops")
+        jetstream.publish("acme from a leaver", did="did:plc:leaver")
+        run.wait_for("acme from a leaver")
+        jetstream.edit(edited, "acme is bad")
+        jetstream.delete(deleted)
+        jetstream.delete_account("did:plc:leaver")
+        until(lambda: run.texts() == ["acme is bad"])
+        jetstream.cut()  # the rewound cursor repeats them all
+        jetstream.publish("acme &lt;3")
+        run.wait_for("acme &lt;3")
+        assert run.texts() == ["acme is bad", "acme &lt;3"]
+
+
+def test_an_open_socket_with_no_events_is_left_for_the_next_host(bluesky, clock):
+    with Jetstream(clock.now, version=1) as second:
+        hosts = {"bluesky__hosts": [bluesky.url, second.url], "bluesky__idle_timeout": "1s"}
+        with following(bluesky, clock=clock, **hosts) as run:
+            run.wait_until_connected(bluesky)
+            for _ in range(3):
+                bluesky.publish("other news")
+            second.publish("acme on the second host", did="did:plc:other")
+            run.wait_for("acme on the second host")
+    assert int(second.requests[0].query["cursor"]) == pytest.approx(
+        bluesky.log[-1][0] - 5_000_000, abs=1000
+    )
+
+
+def test_a_busy_feed_with_no_match_is_not_idle(bluesky, clock):
+    with following(bluesky, clock=clock, bluesky__idle_timeout="1s") as run:
+        run.wait_until_connected(bluesky)
+        end = clock.now() + timedelta(seconds=1.3)
+        until(lambda: bluesky.publish("other news") and clock.now() > end)
+        assert bluesky.accepted == 1
+
+
+def test_poisonous_posts_cost_only_themselves(jetstream, clock):
+    with following(jetstream, clock=clock) as run:
+        run.wait_until_connected(jetstream)
+        jetstream.publish("acme before")
+        jetstream.commit("create", "deep", record={"text": "other", "extra": "NESTED"})
+        jetstream.commit("create", "number", record={"text": 5})
+        jetstream.send_raw(b"\xff\xfe not UTF-8")
+        jetstream.publish("acme \ud83d cut")
+        jetstream.publish("acme " + "😂" * 10_000)
+        jetstream.publish("acme after")
+        run.wait_for("acme after")
+        assert run.texts()[:2] == ["acme before", "acme " + "😂" * 10_000]
+    assert (run.outcomes[Outcome.STORED], run.outcomes.total(), jetstream.accepted) == (3, 7, 1)
+
+
+def test_what_the_host_cannot_replay_is_a_gap_for_the_keywords_that_missed_it(jetstream, clock):
+    with following(jetstream, keywords=["acme", "globex"], clock=clock) as run:
+        run.wait_until_connected(jetstream)
+        jetstream.publish("acme first")
+        run.wait_for("acme first")
+    stopped = clock.now()
+    for hour in range(48):
+        clock.skip(minutes=60, seconds=1)
+        jetstream.publish(f"acme at hour {hour}")
+    with following(jetstream, keywords=["acme", "initech"], clock=clock) as run:
+        run.wait_for("acme at hour 47")
+        (gap,) = run.gaps()
+        assert len(run.texts()) == 1 + 36
+    assert gap.start <= stopped
+    assert (gap.end - stopped).total_seconds() == pytest.approx(13 * 3600, abs=60)
+    assert "replay" in gap.cause
+
+
+def test_an_event_from_the_future_does_not_move_the_cursor_past_an_outage(bluesky, clock):
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        future = microseconds(clock.now() + timedelta(days=9))
+        bluesky.send_raw({"did": "did:plc:a", "time_us": future, "kind": "identity"})
+        until(lambda: run.outcomes)
+    bluesky.publish("acme while off")
+    with following(bluesky, clock=clock) as run:
+        run.wait_for("acme while off")
+
+
+def test_a_first_connection_that_comes_late_replays_from_the_start(bluesky, clock):
+    bluesky.unreachable = True
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_in(State.DOWN)
+        bluesky.publish("acme early")
+        bluesky.unreachable = False
+        run.wait_for("acme early")
+
+
+def test_it_says_when_it_is_catching_up(bluesky, clock):
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.publish("acme first")
+        run.wait_until_in(State.LIVE)
+    clock.skip(hours=1)
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_in(State.CATCHING_UP)
+        bluesky.publish("acme now")
+        run.wait_until_in(State.LIVE)
+
+
+def test_a_fatal_notice_is_named_and_followed_by_a_reconnect(bluesky, clock, caplog):
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.send_raw({"$type": "error", "error": "ConsumerTooSlow", "message": "too slow"})
+        until(lambda: bluesky.accepted > 1)
+    assert "ConsumerTooSlow" in caplog.text
+
+
+def test_a_wrong_path_stops_it_with_the_cure(bluesky, clock):
+    with following(bluesky, clock=clock, bluesky__hosts=[f"ws://{bluesky.address}/no"]) as run:
+        error = run.failure()
+    assert isinstance(error, MonitorError)
+    assert "HTTP 404: check the addresses and paths in bluesky.hosts" in str(error)
+
+
+def test_a_host_that_worked_is_retried_whatever_it_answers(bluesky, clock):
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.refuse("", 404)
+        bluesky.refuse("", 503, {"error": "ServiceUnavailable"})
+        bluesky.cut()
+        run.wait_until_connected(bluesky, times=2)
+    assert clock.waits[:3] == pytest.approx([0, 1, 2], abs=0.5)
+
+
+def test_a_host_that_is_no_websocket_address_is_refused(bluesky):
+    with (
+        pytest.raises(UsageError, match="must be a wss:// address"),
+        following(bluesky, bluesky__hosts=[bluesky.address]),
+    ):
+        pass

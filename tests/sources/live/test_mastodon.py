@@ -1,0 +1,127 @@
+from datetime import timedelta
+
+import pytest
+
+from monitor.config import Watch, load_settings
+from monitor.errors import UsageError
+from monitor.sources.live.mastodon.api import choose_feeds
+from monitor.store.health import State
+from tests.servers.harness import following, until
+from tests.servers.mastodon import Mastodon
+
+OFF = {"local": "disabled", "remote": "disabled"}
+
+
+@pytest.mark.parametrize("stream", ["hashtag", "public"])
+def test_posts_edits_and_deletions(mastodon, clock, stream):
+    mastodon.publish("acme before the first start")
+    with following(
+        mastodon, keywords=["acme", "globex"], clock=clock, mastodon__stream=stream
+    ) as run:
+        run.wait_until_connected(mastodon)
+        edited, deleted = mastodon.publish("acme is good"), mastodon.publish("globex oops")
+        until(lambda: len(run.texts()) == 2)
+        mastodon.send_raw("announcement", {"content": "acme"})
+        mastodon.edit(edited, "acme isn't <good> — ça")
+        mastodon.delete(deleted)
+        until(lambda: run.texts() == ["acme isn't <good> — ça"])
+    assert mastodon.accepted == {"hashtag": 2, "public": 1}[stream]
+
+
+def test_a_tag_with_no_post_yet_is_caught_up_too(mastodon, clock):
+    with following(mastodon, clock=clock) as run:
+        run.wait_until_connected(mastodon)
+    mastodon.publish("acme at last")
+    with following(mastodon, clock=clock) as run:
+        run.wait_for("acme at last")
+
+
+def test_the_stream_may_be_on_another_host(mastodon, clock):
+    with Mastodon(clock.now) as streamer:
+        mastodon.streaming_url = streamer.streaming_url
+        with following(mastodon, clock=clock) as run:
+            run.wait_until_connected(streamer)
+            streamer.publish("acme elsewhere")
+            run.wait_for("acme elsewhere")
+
+
+def test_an_old_server_redirects_to_its_stream_and_the_token_follows(mastodon, clock):
+    with Mastodon(clock.now) as streamer:
+        mastodon.refuse("/instance", 404)
+        there = f"http://{streamer.address}/api/v1/streaming/hashtag?tag=acme"
+        mastodon.refuse("/hashtag", 301, headers={"Location": there})
+        with following(mastodon, clock=clock) as run:
+            run.wait_until_connected(streamer)
+    assert streamer.requests[0].authorised
+
+
+@pytest.mark.parametrize(
+    ("stream", "feeds", "instead"),
+    [("public", "live_feeds", "hashtag"), ("hashtag", "hashtag_feeds", "public")],
+)
+def test_a_feed_that_is_turned_off_says_so(mastodon, clock, stream, feeds, instead):
+    mastodon.access = {feeds: OFF}
+    with following(mastodon, clock=clock, mastodon__stream=stream) as run:
+        message = str(run.failure())
+    assert f"has turned its {stream} feed off: set mastodon.stream to '{instead}'" in message
+    assert "another server" in message
+
+
+def test_a_feed_that_is_half_off_warns(mastodon, clock, caplog):
+    mastodon.access = {"hashtag_feeds": OFF | {"local": "public"}, "live_feeds": OFF}
+    with following(mastodon, clock=clock) as run:
+        run.wait_until_connected(mastodon)
+    assert "leaves remote posts out" in caplog.text
+
+
+def test_a_bad_token_stops_it(mastodon, clock, monkeypatch):
+    monkeypatch.setenv("MASTODON_TOKEN", "wrong")
+    with following(mastodon, clock=clock) as run:
+        assert "refused the token, HTTP 401 (Invalid access token): set MAS" in str(run.failure())
+
+
+def test_a_rate_limit_is_waited_out(mastodon, clock):
+    reset = clock.now() + timedelta(seconds=200)
+    mastodon.refuse("/acme", 429, headers={"X-RateLimit-Reset": reset.isoformat()})
+    with following(mastodon, clock=clock) as run:
+        run.wait_until_connected(mastodon)
+    assert clock.waits == pytest.approx([200], abs=15)
+
+
+def test_an_outage_is_a_gap_where_the_timeline_is_closed(mastodon, clock):
+    mastodon.refuse("/acme", 422, {"error": "This method requires a user"}, times=10)
+    with following(mastodon, clock=clock) as run:
+        run.wait_until_connected(mastodon)
+        mastodon.publish("acme first")
+        run.wait_for("acme first")
+        assert run.gaps() == []
+    clock.skip(hours=1)
+    with following(mastodon, clock=clock) as run:
+        (gap,) = until(run.gaps)
+    assert gap.end - gap.start >= timedelta(hours=1)
+    assert "hides its timeline" in gap.cause
+
+
+def test_the_time_between_two_servers_is_a_gap(mastodon, clock):
+    with following(mastodon, clock=clock) as run:
+        run.wait_until_connected(mastodon)
+    clock.skip(hours=1)
+    with (
+        Mastodon(clock.now) as other,
+        following(other, clock=clock, mastodon__base_url=f"http://{other.address}") as run,
+    ):
+        run.wait_until_in(State.LIVE)
+        (gap,) = until(run.gaps)
+    assert gap.end - gap.start >= timedelta(hours=1)
+
+
+def test_phrases_of_one_word_become_hashtags():
+    watches = [Watch("acme", any=("Acme", "acme corp", "$ACME", "#Café")), Watch("#acme")]
+    feeds = choose_feeds(load_settings().mastodon, watches)
+    assert feeds == [("acme", ["acme", "#acme"]), ("café", ["acme"])]
+
+
+@pytest.mark.parametrize("keyword", ["war zone", "c++", "2027"])
+def test_a_watch_with_no_hashtag_is_refused(keyword):
+    with pytest.raises(UsageError, match=r"set mastodon\.stream to 'public'"):
+        choose_feeds(load_settings().mastodon, [Watch(keyword)])

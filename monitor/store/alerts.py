@@ -80,7 +80,7 @@ def read_checks(database: Database) -> dict[tuple[str, str], int]:
 
 
 def to_alert(row: Row[*tuple[Any, ...]]) -> Alert:
-    return msgspec.convert(row._asdict(), Alert)
+    return msgspec.convert(row, Alert, from_attributes=True)
 
 
 def _extend(connection: Connection, alert: Alert) -> bool:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 LABELS = ("negative", "neutral", "positive")
 PLAIN_SOURCE = "file"  # the source of records that name no platform
 EVERYTHING = "*"  # the keyword of posts replayed with no watch
-MASK = "\ufffc"  # stands where the keyword was, so that the model reads no mood into it
+MASK = "\x1a"  # ASCII's "substitute": it stands for the keyword, so that no mood is read into it
 
 
 class Outcome(StrEnum):

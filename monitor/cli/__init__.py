@@ -3,6 +3,8 @@
 Each module holds a group of commands, and imports heavy libraries only inside them.
 """
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -32,6 +34,9 @@ def main() -> None:
     logging.getLogger("monitor").setLevel(logging.INFO)
     # Our matrices are small: a pool of BLAS threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A batch makes many short-lived objects and no cycles, so frequent collections find nothing.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="monitor")
     except (MonitorError, OSError) as error:

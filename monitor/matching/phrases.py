@@ -17,6 +17,7 @@ LINK = re.compile(
     r"(?:https?://|\bwww\.)\S+"
     r"|(?<![\w.@-])(?:[\w-]++\.)+(?:[a-z]{2,}/\S*|(?:com|org|net)\b(?!\.\w))"
 )
+_SIGN_OF_LINK = re.compile(r"/|\.\w")  # far quicker to look for
 
 
 def fold(text: str) -> str:
@@ -29,16 +30,17 @@ class Phrases:
 
     def __init__(self, phrases: Sequence[str]) -> None:
         longest_first = sorted(map(fold, phrases), key=len, reverse=True)
-        self._scan = re.compile("|".join(map(_pattern, longest_first))).finditer
+        self._search = re.compile("|".join(map(_pattern, longest_first))).search
 
     def find(self, folded: str) -> list[Span]:
-        spans, spaced = [], True
-        for found in self._scan(folded):
-            start, end = span = found.span()
+        spans, end = [], 0
+        while found := self._search(folded, end):
+            _, end = span = found.span()
             spans.append(span)
+        for start, end in spans:  # between spaces, it cannot be a piece of a link
             if folded[start - 1 : start] not in " " or folded[end : end + 1] not in " ":
-                spaced = False
-        return spans if spaced else _outside_links(spans, folded)
+                return _outside_links(spans, folded)
+        return spans
 
 
 class Rule:
@@ -46,36 +48,34 @@ class Rule:
 
     def __init__(self, watch: Watch) -> None:
         self.keyword = watch.name
-        self._needed = [Phrases([phrase]) for phrase in watch.all]
-        if watch.any:
-            self._needed.insert(0, Phrases(watch.any))
+        groups = [watch.any] * bool(watch.any) + [(phrase,) for phrase in watch.all]
+        self._first, *self._others = map(Phrases, groups)
         self._banned = Phrases(watch.none) if watch.none else None
         self._masks = watch.mask
         # No text matches unless it holds one of these.
-        self.clues = {max(fold(phrase).split(), key=len) for phrase in watch.any or watch.all[:1]}
+        self.clues = {max(fold(phrase).split(), key=len) for phrase in groups[0]}
 
     def apply(self, text: str, folded: str) -> str | None:
         """The text as the model should read it, or None if it does not match."""
-        spans: list[Span] = []
-        for phrases in self._needed:
+        if not (spans := self._first.find(folded)):
+            return None
+        for phrases in self._others:
             if not (found := phrases.find(folded)):
                 return None
-            spans += found
+            spans = sorted(spans + found)
         if self._banned and self._banned.find(folded):
             return None
         if not self._masks:
             return text
-        text = normalize("NFC", text)
-        if len(text) != len(folded):  # ß became ss, so the spans fit only the folded text
-            text = folded
-        pieces, done = [], 0
-        for start, end in sorted(spans):
+        if not text.isascii() and len(text := normalize("NFC", text)) != len(folded):
+            text = folded  # ß became ss, so the spans fit only the folded text
+        masked, done = "", 0
+        for start, end in spans:
             if start >= done:
-                pieces.append(text[done:start])
+                masked += f"{text[done:start]}{MASK}"
             if end > done:
                 done = end
-        pieces.append(text[done:])
-        return MASK.join(pieces)
+        return masked + text[done:]
 
 
 def _pattern(phrase: str) -> str:
@@ -89,6 +89,8 @@ def _pattern(phrase: str) -> str:
 
 def _outside_links(spans: list[Span], folded: str) -> list[Span]:
     """A phrase that is a whole link, such as `booking.com`, still counts."""
+    if not _SIGN_OF_LINK.search(folded):
+        return spans
     links = [link.span() for link in LINK.finditer(folded)]
 
     def is_piece(start: int, end: int) -> bool:

@@ -21,7 +21,7 @@ WEIGHT_RANGE = 63
 # The 16 values that round a unit normal variable with the least squared error (Lloyd-Max).
 _HALF = np.array([0.128, 0.388, 0.657, 0.942, 1.256, 1.618, 2.069, 2.733], np.float32)
 LEVELS = np.concatenate([-_HALF[::-1], _HALF])
-_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "SkipLayerNormalization", "FastGelu"}
+_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "FastGelu"}
 
 
 @dataclass(frozen=True)
@@ -124,8 +124,10 @@ class _Graph:
 
     def _normalise(self, values: str, skipped: str, name: str) -> str:
         gain, bias = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        # With Add, ONNX Runtime would fuse the two into an operator that is four times slower.
+        total = self.add("Sum", values, skipped)
         epsilon = self._config["layer_norm_eps"]
-        return self.add("SkipLayerNormalization", values, skipped, gain, bias, epsilon=epsilon)
+        return self.add("LayerNormalization", total, gain, bias, epsilon=epsilon)
 
     def finish(self, logits: str) -> ModelProto:
         self._nodes.append(helper.make_node("Flatten", [logits], ["logits"]))

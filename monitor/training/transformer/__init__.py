@@ -1,0 +1,1 @@
+"""The recipe that rebuilds the shipped referee: `python -m monitor.training.transformer`."""

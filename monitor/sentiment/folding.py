@@ -48,15 +48,17 @@ def fold_estimator(estimator: Any, labels: Sequence[int]) -> Linear:
     if len(labels) == 2:
         return _from_scores(np.vstack([-weights, weights]) / 2, np.append(-bias, bias) / 2, labels)
     if isinstance(estimator, SVC | NuSVC):  # one row for each pair of its classes
-        order = np.array([TO_MARGINS[labels[a]] * -TO_MARGINS[labels[b]] for a, b in PAIRS])
-        order *= np.array([[np.sign(labels[b] - labels[a])] for a, b in PAIRS])
+        theirs = [(labels[a], labels[b]) for a, b in PAIRS]
+        order = np.array(
+            [[(pair == (a, b)) - (pair == (b, a)) for a, b in PAIRS] for pair in theirs]
+        )
         return Linear(weights.T @ order, bias @ order)
     return _from_scores(weights, bias, labels)
 
 
 def fold_naive_bayes(voter: NaiveBayesClassifier, features: Sequence[Any]) -> Linear:
     """Folds NLTK's classifier. Absence counts only if it was trained on False values."""
-    labels = voter.labels()
+    labels = sorted(voter.labels(), reverse=True)  # the order in which it settles a dead heat
     present, absent = np.zeros((2, len(labels), len(features)))
     for column, feature in enumerate(features):
         chances = [voter._feature_probdist[label, feature] for label in labels]
@@ -64,7 +66,6 @@ def fold_naive_bayes(voter: NaiveBayesClassifier, features: Sequence[Any]) -> Li
         if any(False in chance.samples() for chance in chances):
             absent[:, column] = [chance.logprob(False) for chance in chances]
     bias = absent.sum(axis=1) + [voter._label_probdist.logprob(label) for label in labels]
-    bias += 1e-6 * np.argsort(np.argsort(labels))  # NLTK gives a dead heat to the last label
     return _from_scores((present - absent) * np.log(2), bias * np.log(2), _places(labels))
 
 
@@ -119,7 +120,7 @@ def _from_scores(weights: Array, bias: Array, labels: Sequence[int]) -> Linear:
     if len(labels) == 2:  # only their difference may reach the margins against the third
         weights, bias = weights - weights.mean(axis=0), bias - bias.mean()
     scores = np.full(3, _NEVER)
-    scores[list(labels)] = bias
+    scores[list(labels)] = bias - 1e-6 * np.arange(len(labels))  # a dead heat goes to the first
     return Linear(weights.T @ TO_MARGINS[list(labels)], scores @ TO_MARGINS)
 
 

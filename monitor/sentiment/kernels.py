@@ -7,10 +7,14 @@ A post's features are spans of one line, such as `not ¬good 🙁`: each token, 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from monitor.sentiment.spelling import (
@@ -55,10 +59,27 @@ _MAX_PROBES = 500
 
 
 def _kernel(function: Function) -> Function:
+    # The kernels allocate nothing, so they can do without Numba's reference counts.
+    jit = partial(numba.njit, nogil=True, error_model="numpy", forceinline=True, _nrt=False)
     try:
-        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+        return cast(Function, jit(cache=True)(function))
     except RuntimeError:  # nowhere to keep a cache, so each process compiles its own
-        return cast(Function, numba.njit(nogil=True, error_model="numpy")(function))
+        return cast(Function, jit()(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_typing: Any, array: Any, offset: Any) -> Any:
+    """Starts to load the memory this many bytes into an array. Any offset is harmless."""
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = cgutils.pointer_add(builder, data, arguments[1], cgutils.voidptr_t)
+        options = [cgutils.int32_t(n) for n in (0, 3, 1)]  # to read, to keep close, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(option.type for option in options)])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, *options])
+
+    return numba.void(array, offset), emit
 
 
 @_kernel
@@ -255,9 +276,14 @@ def _hash(line: Array, spans: Array, sums: Array, keys: Array) -> None:
 
 
 @_kernel
+def _home(slots: Array, key: int) -> int:
+    return key >> 36 & len(slots) - 1
+
+
+@_kernel
 def _slot(slots: Array, key: int) -> int:
     """The slot that holds the key, or else the free one where it would go."""
-    at = key >> 36 & len(slots) - 1
+    at = _home(slots, key)
     for _ in range(_MAX_PROBES):
         if (slots[at] == 0) | ((slots[at] ^ key) & ~_ROW_BITS == 0):
             break
@@ -284,7 +310,12 @@ def weigh(
     """
     _hash(line, spans, sums, rows)
     for place in range(len(spans) // 2):
+        _prefetch(slots, 8 * _home(slots, rows[place]))
+    for place in range(len(spans) // 2):
         rows[place] = slots[_slot(slots, rows[place])] & _ROW_BITS
+        width = weights.strides[0]
+        for back in (width, width // 2, 1):
+            _prefetch(weights, rows[place] * width - back)
     known = 0
     for place in range(len(spans) // 2):
         row = rows[place]

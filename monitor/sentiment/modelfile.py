@@ -83,11 +83,9 @@ def read_model(path: Path | None = None) -> Model:
     if len(data) > MAX_BYTES:
         raise MonitorError(f"{source} is over {MAX_BYTES // 10**6} MB, the limit for a model")
     try:
-        stored = _unpickle(data)
-        version = stored.get("format") if isinstance(stored, dict) else None
-        if isinstance(version, int) and version > FORMAT:
+        if _version(data) > FORMAT:
             raise MonitorError(f"{source} is a model of a newer release: upgrade sentiment-monitor")
-        return _check(msgspec.convert(stored, _Stored))
+        return _check(msgspec.convert(_unpickle(data), _Stored))
     except (pickle.UnpicklingError, ValueError, TypeError, LookupError, AttributeError,
             EOFError, OverflowError, msgspec.ValidationError) as error:  # fmt: skip
         raise MonitorError(
@@ -120,6 +118,13 @@ def write_model(model: Model, path: Path) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def _version(data: bytes) -> int:
+    """Every format opens with its number, whatever may follow."""
+    opening = (value for _, value, _ in islice(pickletools.genops(data), 8) if value is not None)
+    version = next(opening, 0) if "format" in opening else 0
+    return version if isinstance(version, int) else 0
 
 
 def _unpickle(data: bytes) -> object:

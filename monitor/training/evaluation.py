@@ -1,0 +1,125 @@
+"""How well a model agrees with people's labels."""
+
+from collections import Counter
+from math import floor
+
+import numpy as np
+from msgspec import Struct
+
+from monitor.records import LABELS, Judge, Verdicts
+from monitor.sentiment.ensemble import Ensemble
+from monitor.sentiment.features import find_features
+from monitor.sentiment.kernels import Array
+from monitor.training.examples import Examples
+
+INFORMATIVE = 15
+SAMPLED_FOR_FEATURES = 20_000
+
+
+class Score(Struct):
+    accuracy: float
+    macro_recall: float  # the mean over the labels that occur
+
+
+class Kept(Struct):
+    """Of the posts given a label: the share that reach a threshold, and how many of those are right."""
+
+    share: float | None
+    accuracy: float | None
+
+
+class Step(Struct):
+    """A row of the trade-off table."""
+
+    min_confidence: float
+    kept: Kept
+    labels: dict[str, Kept]
+    accuracy_at_step: float | None  # of the posts that the next threshold would drop
+
+
+class Evaluation(Struct):
+    model: str
+    posts: int
+    vote: Score
+    voters: dict[str, Score]
+    confusion: dict[str, dict[str, int]]  # true label, then given label
+    calibration_error: float
+    true_net: float
+    net: float  # the mean score
+    net_error: float
+    informative: dict[str, float]
+    trade_off: list[Step]
+
+
+def evaluate(ensemble: Ensemble, examples: Examples, judge: Judge | None = None) -> Evaluation:
+    """`judge` gives the verdicts if it is not the ensemble alone, as with a referee."""
+    judge, truth = judge or ensemble, examples.labels
+    verdicts = judge.judge(examples.texts)
+    votes = ensemble.scorer.score_texts(examples.texts).votes.T
+    confusion = np.bincount(3 * truth + verdicts.labels, minlength=9).reshape(3, 3).tolist()
+    true_net, net = float(truth.mean() - 1), float(verdicts.scores.mean())
+    return Evaluation(
+        judge.name,
+        len(examples),
+        score(truth, verdicts.labels),
+        {name: score(truth, cast) for name, cast in zip(ensemble.model.voters, votes, strict=True)},
+        {
+            label: dict(zip(LABELS, row, strict=True))
+            for label, row in zip(LABELS, confusion, strict=True)
+        },
+        calibration_error(truth, verdicts),
+        true_net,
+        net,
+        net - true_net,
+        informative_features(ensemble, examples.texts[:SAMPLED_FOR_FEATURES]),
+        trade_off(truth, verdicts, len(votes)),
+    )
+
+
+def score(truth: Array, given: Array) -> Score:
+    right = truth == given
+    recalls = [right[truth == label].mean() for label in np.unique(truth)]
+    return Score(float(right.mean()), float(np.mean(recalls)))
+
+
+def calibration_error(truth: Array, verdicts: Verdicts) -> float:
+    """The mean gap between the given label's probability and its accuracy, over ten equal bins."""
+    claimed = verdicts.probabilities[np.arange(len(truth)), verdicts.labels]
+    bins = np.minimum(claimed * 10, 9).astype(int)
+    gaps = np.bincount(bins, claimed - (verdicts.labels == truth))
+    return float(abs(gaps).sum() / len(truth))
+
+
+def trade_off(truth: Array, verdicts: Verdicts, voters: int) -> list[Step]:
+    """A row for each number of votes that can win, at a threshold rounded down so as to be typed."""
+    right = verdicts.labels == truth
+    fewest = floor(verdicts.confidence.min() * voters + 1e-9)
+    thresholds = [100 * votes // voters / 100 for votes in range(fewest, voters + 1)]
+
+    def kept(among: Array, threshold: float) -> Kept:
+        reach = verdicts.confidence[among] >= threshold
+        return Kept(_mean(reach), _mean(right[among][reach]))
+
+    return [
+        Step(
+            threshold,
+            kept(np.ones_like(right), threshold),
+            {name: kept(verdicts.labels == at, threshold) for at, name in enumerate(LABELS)},
+            _mean(right[(threshold <= verdicts.confidence) & (verdicts.confidence < higher)]),
+        )
+        for threshold, higher in zip(thresholds, [*thresholds[1:], np.inf], strict=True)
+    ]
+
+
+def informative_features(ensemble: Ensemble, texts: list[str]) -> dict[str, float]:
+    """The features of these texts that lean furthest either way, from positive to negative."""
+    known = [ensemble.scorer.score_features(find_features(text)).rows for text in texts]
+    counts = Counter(np.concatenate(known).tolist())
+    rows = np.array([row for row, n in counts.items() if n > len(texts) // 2000], np.int64)
+    leanings = ensemble.leanings(rows, counts.total() // len(texts))
+    heaviest = sorted(np.argsort(-abs(leanings))[:INFORMATIVE], key=lambda at: -leanings[at])
+    return {ensemble.features[rows[at]]: round(float(leanings[at]), 2) for at in heaviest}
+
+
+def _mean(values: Array) -> float | None:
+    return float(values.mean()) if len(values) else None

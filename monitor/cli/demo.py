@@ -29,7 +29,7 @@ def demo(
     from msgspec.structs import replace
 
     from monitor.cli.demo_feed import WATCHES, invented_day
-    from monitor.cli.replaying import show_replay
+    from monitor.cli.replay_view import show_replay
     from monitor.cli.report import report
     from monitor.cli.summary import announce
     from monitor.config import load_settings
@@ -53,7 +53,7 @@ def demo(
         announce(settings, database)
         pipeline = Pipeline(settings, database, "demo")
         receipts = pipeline.run([Batch(list[Event](posts), Checkpoint("replay"))])
-        save_alerts(database, show_replay(receipts, None, settings, database, pipeline.judge.name))
+        save_alerts(database, show_replay(pipeline, receipts, None))
     say()
     report(db=db)
     say()

@@ -53,18 +53,9 @@ def replay(
 
     After a stop, the same command goes on from where it was.
     """
-    from msgspec.structs import replace
-
-    from monitor.cli.replaying import show_replay
-    from monitor.cli.summary import announce
+    from monitor.cli.replaying import replay_files
     from monitor.config import load_settings
-    from monitor.pipeline.overlap import in_process
-    from monitor.pipeline.runner import Pipeline, scope_of
-    from monitor.pipeline.scoring import load_judge
-    from monitor.records import Selection
-    from monitor.sources.file import FileOptions, read_files, total_bytes
-    from monitor.store.database import open_database
-    from monitor.store.feeds import read_positions
+    from monitor.sources.file import FileOptions
 
     settings = load_settings(
         config,
@@ -85,18 +76,11 @@ def replay(
         url_field=url_field,
         encoding=encoding,
         date_order=date_order,
+        follow=follow,
+        speed=speed,
     )
-    paced = replace(reading, follow=follow, speed=speed)
-    scope = scope_of(settings.watch, settings.lang, settings.min_confidence, reading)
-    size = None if follow else total_bytes(files)
-    judge = load_judge(settings)
-    patience = settings.lock_timeout.total_seconds()
-    with stop_on_signal() as stop, open_database(settings.db, True, patience, stop) as database:
-        pipeline = Pipeline(settings, database, scope, judge)
-        announce(settings, database)
-        batches = read_files(files, paced, read_positions(database, scope), stop)
-        with in_process(pipeline.select(batches), Selection, stop) as selections:
-            show_replay(pipeline.commit(selections), size, settings, database, judge.name)
+    with stop_on_signal() as stop:
+        replay_files(files, reading, settings, stop)
     if stop.is_set() and not follow:
         say("Stopped early. What was read is stored, and the same command goes on from there.")
         raise typer.Exit(128 + stop.signal_number)

@@ -1,89 +1,61 @@
-"""What a user sees of a replay: progress, the first bad records, the summary and the alerts."""
+"""Wires a replay: one process reads and matches, while this one scores and writes."""
 
-import logging
-import sys
-import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from datetime import datetime
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING
 
-from monitor.cli.output import say
-from monitor.cli.summary import describe
+import msgspec
+from xxhash import xxh3_64_hexdigest
+
+from monitor.cli.summary import announce
 from monitor.config import Settings
-from monitor.records import Outcome, Receipt
-from monitor.store.alerts import Alert
-from monitor.store.database import Database
-from monitor.store.queries import read_models
+from monitor.pipeline.overlap import in_process
+from monitor.pipeline.selecting import select
+from monitor.records import Selection
+from monitor.sources.file import FileOptions, read_files, total_bytes
 
-log = logging.getLogger(__name__)
-
-PROBLEMS_SHOWN = 5
-ALERTS_SHOWN = 20
+if TYPE_CHECKING:
+    from monitor.pipeline.runner import Pipeline
 
 
-def show_replay(
-    receipts: Iterable[Receipt],
-    size: int | None,
-    settings: Settings,
-    database: Database,
-    model: str,
-) -> list[Alert]:
-    """Drives a replay to its end. Returns the alerts that a live monitor would have raised."""
-    started = time.monotonic()
-    other_models = read_models(database) - {model}
-    outcomes: Counter[Outcome] = Counter()
-    keywords: set[str] = set()
-    extremes: list[datetime] = []
-    try:
-        with _progress_bar(size) as advance:
-            for receipt in receipts:
-                selection = receipt.selection
-                room = max(0, PROBLEMS_SHOWN - outcomes[Outcome.MALFORMED])
-                for problem in selection.problems[:room]:
-                    log.warning("skipped %s", problem)
-                outcomes.update(receipt.outcomes)
-                keywords.update(selection.keywords)
-                if other_models:
-                    other_models.difference_update(receipt.verdicts.models)
-                if times := [post.created_at for post in selection.posts if post.created_at]:
-                    extremes = [min(times + extremes), max(times + extremes)]
-                advance(selection.checkpoint.bytes_read, outcomes.total())
-    finally:
-        if outcomes:
-            say(f"{describe(outcomes)} ({time.monotonic() - started:.1f} s)")
-    if not outcomes:
-        say("Nothing new to read.")
-    if other_models:
-        say(f"Posts already scored by {', '.join(sorted(other_models))} keep their verdicts.")
-    if not (extremes and settings.alerts.enabled):
-        return []
-    return _show_alerts(database, sorted(keywords), *extremes)
+def replay_files(
+    files: Sequence[str], options: FileOptions, settings: Settings, stop: Event
+) -> None:
+    size = None if options.follow else total_bytes(files)
+    scope = _scope(settings, options)
+    with ExitStack() as stack:
+        pipeline, saved = None, {}
+        # A new database has no positions, so reading can start while the libraries still load.
+        if "://" in settings.db or Path(settings.db).expanduser().exists():
+            from monitor.store.feeds import read_positions
+
+            pipeline = _open_pipeline(stack, settings, scope, stop)
+            saved = read_positions(pipeline.database, scope)
+        batches = read_files(files, options, saved, stop)
+        selections = stack.enter_context(in_process(select(settings, batches), Selection, stop))
+        pipeline = pipeline or _open_pipeline(stack, settings, scope, stop)
+
+        from monitor.cli.replay_view import show_replay
+
+        show_replay(pipeline, pipeline.commit(selections), size)
 
 
-def _show_alerts(
-    database: Database, keywords: list[str], first: datetime, last: datetime
-) -> list[Alert]:
-    from monitor.insight.alerts.detection import find_alerts
-    from monitor.insight.alerts.wording import headline
-
-    alerts = find_alerts(database, keywords, first, last)
-    for alert in alerts[:ALERTS_SHOWN]:
-        say(f"Alert (not sent): {headline(alert)}")
-    if len(alerts) > ALERTS_SHOWN:
-        say(f"And {len(alerts) - ALERTS_SHOWN:,} more alerts.")
-    return alerts
+def _scope(settings: Settings, options: FileOptions) -> str:
+    """Stands for all that decides which rows a file gives: under a change, it is read afresh."""
+    unpaced = msgspec.structs.replace(options, follow=False, speed=None)
+    deciding = (settings.watch, settings.lang, settings.min_confidence, unpaced)
+    return xxh3_64_hexdigest(msgspec.json.encode(deciding))
 
 
-@contextmanager
-def _progress_bar(size: int | None) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function of the bytes just read and the records so far."""
-    if not sys.stderr.isatty():
-        yield lambda *_: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
+def _open_pipeline(stack: ExitStack, settings: Settings, scope: str, stop: Event) -> "Pipeline":
+    from monitor.pipeline.runner import Pipeline
+    from monitor.pipeline.scoring import load_judge
+    from monitor.store.database import open_database
 
-    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("Starting", total=size)
-        yield lambda read, records: bar.update(task, advance=read, description=f"{records:,} read")
+    judge = load_judge(settings)  # first, so that a bad model leaves no database behind
+    patience = settings.lock_timeout.total_seconds()
+    database = stack.enter_context(open_database(settings.db, True, patience, stop))
+    announce(settings, database)
+    return Pipeline(settings, database, scope, judge)

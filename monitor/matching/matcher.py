@@ -17,7 +17,6 @@ class Matcher:
     """With no watches, every post matches, under the keyword `*`."""
 
     def __init__(self, watches: Sequence[Watch], lang: str) -> None:
-        self.keywords = [watch.name for watch in watches] or [EVERYTHING]
         self._english_only = lang != "any"
         self._rules = [Rule(watch) for watch in watches]
         clues = [(clue, number) for number, rule in enumerate(self._rules) for clue in rule.clues]
@@ -31,14 +30,15 @@ class Matcher:
             yield from ((index, EVERYTHING, text) for index, text in enumerate(texts))
             return
         # One pass over the whole batch finds the suspects, however many keywords there are.
-        folded = [text.lower() if text.isascii() else fold(text) for text in texts]
-        encoded = list(map(str.encode, folded))
-        ends = list(accumulate(map(len, encoded)))
-        hits = self._clues.find_matches_as_indexes(b"".join(encoded), overlapping=True)
+        # Each piece has a character for each byte, so ASCII texts join with no conversion.
+        pieces = [t if t.isascii() else fold(t).encode().decode("latin-1") for t in texts]
+        haystack = "".join(pieces).encode("latin-1").lower()
+        hits = self._clues.find_matches_as_indexes(haystack, overlapping=True)
+        ends = list(accumulate(map(len, pieces)))
         rule_of = self._rule_of_clue
         for index, number in sorted({(bisect(ends, at), rule_of[clue]) for clue, at, _ in hits}):
             rule = self._rules[number]
-            if (masked := rule.apply(texts[index], folded[index])) is not None:
+            if (masked := rule.apply(texts[index])) is not None:
                 yield index, rule.keyword, masked
 
     def select(self, batch: Batch) -> Selection:

@@ -55,8 +55,9 @@ class Rule:
         # No text matches unless it holds one of these.
         self.clues = {max(fold(phrase).split(), key=len) for phrase in groups[0]}
 
-    def apply(self, text: str, folded: str) -> str | None:
+    def apply(self, text: str) -> str | None:
         """The text as the model should read it, or None if it does not match."""
+        folded = text.lower() if text.isascii() else fold(text)
         if not (spans := self._first.find(folded)):
             return None
         for phrases in self._others:

@@ -1,0 +1,40 @@
+"""The first half of the pipeline. It needs neither the model nor the database."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from monitor.config import Settings
+from monitor.matching import Matcher
+from monitor.pipeline.overlap import in_thread
+from monitor.records import Batch, Checkpoint, Selection
+
+# Batches that pile up behind a busy stage are merged into one transaction, up to this size.
+MERGED_ITEMS = 8192
+MERGED_CHARACTERS = 4_000_000
+
+
+def select(settings: Settings, batches: Iterable[Batch]) -> Iterator[Selection]:
+    return in_thread(map(Matcher(settings.watch, settings.lang).select, batches), _absorb)
+
+
+def _absorb(waiting: Selection, new: Selection) -> bool:
+    size = sum(len(s.posts) + len(s.withdrawals) + len(s.problems) for s in (waiting, new))
+    if size > MERGED_ITEMS or waiting.checkpoint.feed != new.checkpoint.feed:
+        return False
+    if sum(map(len, waiting.texts)) + sum(map(len, new.texts)) > MERGED_CHARACTERS:
+        return False
+    waiting.places += new.places
+    waiting.posts += new.posts
+    waiting.keywords += new.keywords
+    waiting.texts += new.texts
+    waiting.withdrawals |= new.withdrawals
+    waiting.outcomes = dict(Counter(waiting.outcomes) + Counter(new.outcomes))
+    waiting.problems += new.problems
+    earlier, later = waiting.checkpoint, new.checkpoint
+    waiting.checkpoint = Checkpoint(
+        earlier.feed,
+        earlier.positions | later.positions,
+        earlier.gaps + later.gaps,
+        earlier.bytes_read + later.bytes_read,
+    )
+    return True

@@ -1,7 +1,8 @@
 """`monitor run`, `monitor status` and `monitor prune`."""
 
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -9,7 +10,11 @@ from typer import Argument, Option
 from monitor.cli import options
 from monitor.cli.options import OutputFormat
 from monitor.cli.output import say
+from monitor.cli.serve import Host, Port
 from monitor.errors import UsageError
+
+if TYPE_CHECKING:
+    from monitor.config import Settings
 
 commands = typer.Typer()
 
@@ -18,6 +23,7 @@ class Feed(StrEnum):
     BLUESKY = "bluesky"
     X = "x"
     MASTODON = "mastodon"
+    KAFKA = "kafka"
 
 
 Keywords = Annotated[
@@ -29,6 +35,15 @@ Duration = Annotated[
 ]
 
 
+def live_settings(config: Path | None, keywords: list[str] | None, **given: object) -> "Settings":
+    from monitor.config import load_settings
+
+    settings = load_settings(config, keywords, **given)
+    if not settings.watch:
+        raise UsageError("no keyword to follow: name one, such as acme, or configure a [[watch]]")
+    return settings
+
+
 @commands.command()
 def run(
     keywords: Keywords = None,
@@ -37,6 +52,9 @@ def run(
         Option(case_sensitive=False, help="A feed to follow. Repeatable; bluesky if left out."),
     ] = None,
     duration: Duration = None,
+    serve: Annotated[bool, Option("--serve", help="Serve the dashboard too.")] = False,
+    host: Host = None,
+    port: Port = None,
     min_confidence: options.MinConfidence = None,
     lang: options.Lang = None,
     model: options.Model = None,
@@ -50,10 +68,9 @@ def run(
     After a stop or an outage it catches up, and records as a gap whatever it cannot.
     """
     from monitor.cli.signals import stop_on_signal
-    from monitor.config import load_settings
     from monitor.times import parse_duration
 
-    settings = load_settings(
+    settings = live_settings(
         config,
         keywords,
         min_confidence=min_confidence,
@@ -62,14 +79,21 @@ def run(
         referee=referee,
         referee_model=referee_model,
         db=db,
+        web__host=host,
+        web__port=port,
     )
-    if not settings.watch:
-        raise UsageError("no keyword: name one, as in `monitor run acme`, or configure a [[watch]]")
+    sources = [feed.value for feed in dict.fromkeys(source or [Feed.BLUESKY])]
+    if Feed.KAFKA in sources and len(sources) > 1:
+        raise UsageError(
+            "kafka goes with no other source: send the others there with `monitor relay`"
+        )
+    if not serve and (host or port is not None):
+        raise UsageError("--host and --port are the dashboard's: add --serve")
     limit = None if duration is None else parse_duration(duration)
     with stop_on_signal() as stop:
         from monitor.cli.running import run_monitor
 
-        run_monitor(settings, [feed.value for feed in source or [Feed.BLUESKY]], limit, stop)
+        run_monitor(settings, sources, limit, serve, stop)
 
 
 @commands.command()

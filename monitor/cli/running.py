@@ -2,11 +2,12 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from threading import Event, Timer
+from threading import Event
+from typing import Protocol
 
 from monitor.cli.live_view import Tally, show_tally
 from monitor.cli.output import say
@@ -14,10 +15,10 @@ from monitor.cli.summary import announce, describe
 from monitor.config import Settings
 from monitor.insight.alerts.watcher import watch_for_alerts
 from monitor.pipeline.runner import Pipeline
-from monitor.records import Outcome
-from monitor.sources.live import open_hub
-from monitor.sources.live.background import repeating
-from monitor.sources.live.heartbeat import beating
+from monitor.records import Batch, Outcome, Receipt
+from monitor.sources.live import TOKENS, open_hub, read_token
+from monitor.sources.live.background import PATIENCE, repeating, stopping_after
+from monitor.sources.live.heartbeat import Conditions, beating
 from monitor.store.database import Database, open_database
 from monitor.store.feeds import read_positions
 from monitor.store.health import LIVE_SCOPE
@@ -25,20 +26,33 @@ from monitor.store.retention import prune
 
 log = logging.getLogger(__name__)
 
-PATIENCE = timedelta(days=7).total_seconds()  # for a lock; meanwhile `status` shows the stall
 PRUNE_EVERY = timedelta(minutes=10).total_seconds()
 
 
+class Feed(Protocol):
+    def batches(self, stop: Event) -> Iterator[Batch]: ...
+
+    def conditions(self) -> Conditions: ...
+
+
 def run_monitor(
-    settings: Settings, sources: Sequence[str], duration: timedelta | None, stop: Event
+    settings: Settings, sources: Sequence[str], duration: timedelta | None, serve: bool, stop: Event
 ) -> None:
     keywords = [watch.name for watch in settings.watch]
     tally = Tally(keywords, settings.min_confidence)
-    with open_database(settings.db, True, PATIENCE, stop) as database, ExitStack() as stack:
-        feed = open_hub(sources, settings, database, read_positions(database, LIVE_SCOPE))
+    for source in sources:
+        if source in TOKENS:
+            read_token(source)  # before a database is created
+    with ExitStack() as stack:
+        if serve:
+            from monitor.web.server import serving
+
+            stack.enter_context(serving(settings))
+        database = stack.enter_context(open_database(settings.db, True, PATIENCE, stop))
         pipeline = Pipeline(settings, database, LIVE_SCOPE)
-        announce(settings, database)
         pipeline.judge.judge(["The first score may compile the model's loops."])
+        feed, acknowledge = _open_feed(stack, sources, settings, database)
+        announce(settings, database)
         stack.enter_context(watch_for_alerts(database, settings))
         stack.callback(_sum_up, tally.outcomes)
         stack.enter_context(beating(database, keywords, feed.conditions, stop))
@@ -46,13 +60,23 @@ def run_monitor(
             chore = partial(_prune, database, settings.retention)
             stack.enter_context(repeating(chore, PRUNE_EVERY, stop))
         stack.enter_context(show_tally(tally, feed.conditions, stop))
-        if duration:
-            timer = Timer(duration.total_seconds(), stop.set)
-            timer.start()
-            stack.callback(timer.cancel)
-        stack.callback(stop.set)  # if the pipeline fails, the sources must hang up too
+        stack.enter_context(stopping_after(duration, stop))
         for receipt in pipeline.run(feed.batches(stop)):
+            acknowledge(receipt)
             tally.add(receipt)
+
+
+def _open_feed(
+    stack: ExitStack, sources: Sequence[str], settings: Settings, database: Database
+) -> tuple[Feed, Callable[[Receipt], None]]:
+    """Kafka keeps its positions itself, so it must hear of each commit."""
+    if "kafka" in sources:
+        from monitor.sources.kafka.worker import Worker
+
+        worker = stack.enter_context(Worker(settings, database))
+        return worker, worker.acknowledge
+    saved = read_positions(database, LIVE_SCOPE)
+    return open_hub(sources, settings, database, saved), lambda _: None
 
 
 def _prune(database: Database, retention: timedelta) -> None:

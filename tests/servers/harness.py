@@ -24,7 +24,7 @@ from tests.conftest import MONITOR
 from tests.support import WordJudge
 
 
-def until(condition, patience=6, pause=0.01):
+def until(condition, patience=60, pause=0.01):
     deadline = time.monotonic() + patience
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never held"

@@ -49,6 +49,7 @@ class X(Feed):
 
     def publish(self, text, beside=(), **fields):
         """`beside` adds keys next to `data`."""
+        self.drop_departed()
         now = self.now()
         milliseconds = int(now.timestamp() * 1000) - 1288834974657
         post_id = str((milliseconds << 22) + next(self._numbers))

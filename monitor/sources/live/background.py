@@ -3,13 +3,28 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from threading import Event, Thread
+from datetime import timedelta
+from threading import Event, Thread, Timer
 
 from monitor.errors import MonitorError
 
 log = logging.getLogger(__name__)
 
+PATIENCE = timedelta(days=7).total_seconds()  # for a locked database; `status` shows the stall
 LAST_ROUND = 2.0  # seconds; a chore that takes longer is left behind
+
+
+@contextmanager
+def stopping_after(duration: timedelta | None, stop: Event) -> Iterator[None]:
+    """Also sets `stop` on leaving, so that the sources hang up if their consumer fails."""
+    timer = Timer(duration.total_seconds() if duration else 0, stop.set)
+    if duration:
+        timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        stop.set()
 
 
 @contextmanager

@@ -35,7 +35,7 @@ def spend(run, clock):
 
 def run_once(x, clock, **options):
     with following(x, clock=clock, **options) as run:
-        run.wait_until_connected(x, times=x.accepted or 1)
+        run.wait_until_connected(x)
 
 
 def test_rules_are_quoted_and_ask_for_english_and_no_retweets():

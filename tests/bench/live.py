@@ -1,0 +1,193 @@
+"""Latency, catch-up rate, idle cost and stopping time of `monitor run`, against stand-in feeds.
+
+    python -m tests.bench.live [--seconds 20] [--events 500000]
+
+The stand-ins run in this process, and share the machine with the monitor.
+"""
+
+import argparse
+import random
+import statistics
+import subprocess
+import threading
+import time
+from contextlib import chdir, contextmanager
+from datetime import UTC, datetime, timedelta
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from monitor.records import Checkpoint
+from monitor.store.database import open_database
+from monitor.store.feeds import save_checkpoint
+from monitor.store.health import LIVE_SCOPE, position_name
+from tests.conftest import MONITOR
+from tests.servers.harness import running, select, until
+from tests.servers.jetstream import POSTS, TYPE, Jetstream, microseconds
+from tests.servers.mastodon import Mastodon
+from tests.servers.x import X
+
+SETTINGS = {"MONITOR_X__MAX_POSTS_PER_DAY": "10000000", "no_proxy": "127.0.0.1"}
+WORDS = (
+    "the a is was so not very my new today love hate great awful slow fine phone update price "
+    "support again never really thanks why works broken happy store order week team best worst"
+)
+PHRASES = [" ".join(random.Random(n).choices(WORDS.split(), k=22)) for n in range(997)]
+FRAME = (
+    f'{{"$type":"message","payload":{{"$type":"{TYPE}commit","seq":%d,"did":"%s","time":"%sZ",'
+    f'"rev":"3mrev2abcdefg","operation":"%s","collection":"{POSTS}","rkey":"%013d",'
+    f'"cid":"bafyrei{"a" * 52}","record":{{"$type":"{POSTS}","text":"%s",'
+    '"createdAt":"2027-01-02T08:59:59.500Z","langs":["en"]}}}'
+)
+
+
+class Backlog:
+    """Stands for a Jetstream log of past events, a millisecond apart, without holding them.
+
+    One in `match_every` names acme. Of each thousand, one is junk and one deletes an earlier post.
+    """
+
+    def __init__(self, events, match_every):
+        self.events, self.revealed, self._match_every = events, events, match_every
+        self.start = datetime.now(UTC).replace(microsecond=0) - timedelta(
+            seconds=events // 1000 + 1
+        )
+        self._naive_start, self._start_us = (
+            self.start.replace(tzinfo=None),
+            microseconds(self.start),
+        )
+
+    def __len__(self):
+        return self.revealed
+
+    def __getitem__(self, n):
+        if isinstance(n, slice):
+            return [self[each] for each in range(*n.indices(self.revealed))]
+        if n % 1000 == 501:
+            return self._start_us + n * 1000, b"{oops"
+        operation, post = ("delete", n - 503) if n % 1000 == 503 else ("create", n)
+        text = PHRASES[n % 997] + (" acme" if n % self._match_every == 0 else "")
+        moment = (self._naive_start + timedelta(milliseconds=n)).isoformat(timespec="microseconds")
+        frame = FRAME % (n, self._did(post), moment, operation, post, text)
+        return self._start_us + n * 1000, frame.encode()
+
+    def surviving_posts(self):
+        matching = range(0, self.events, self._match_every)
+        kept = (n for n in matching if n % 1000 not in (0, 501, 503))
+        return {f"at://{self._did(n)}/{POSTS}/{n:013d}" for n in kept}
+
+    def leave_unread(self):
+        """Makes a database whose monitor was stopped just before the first event."""
+        checkpoint = Checkpoint(
+            "bluesky", {position_name("bluesky", "acme"): self.start.isoformat()}
+        )
+        with open_database("monitor.db", write=True) as database, database.writing() as connection:
+            save_checkpoint(connection, database.backend, checkpoint, {}, LIVE_SCOPE, ())
+
+    def committed(self):
+        ((position,),) = select("select position from positions where name = 'bluesky acme'")
+        return (datetime.fromisoformat(position) - self.start) // timedelta(milliseconds=1) + 1
+
+    def _did(self, n):
+        return f"did:plc:{n * 2654435761 % 100_003:024d}"
+
+
+@contextmanager
+def scratch_folder():
+    with TemporaryDirectory() as folder, chdir(folder):
+        yield
+
+
+@contextmanager
+def connected(*feeds):
+    with running(feeds, "acme", "--min-confidence=0", environment=SETTINGS) as process:
+        until(lambda: all(feed.streams for feed in feeds))
+        yield process
+
+
+def paced(rate, seconds):
+    start = time.monotonic()
+    for n in range(int(rate * seconds)):
+        if (early := start + n / rate - time.monotonic()) > 0:
+            time.sleep(early)
+        yield n
+
+
+def latency(feed, rate, seconds):
+    """From a post's sending until another process reads its row. Every post matches."""
+    sent, seen = {}, {}
+
+    def send():
+        for n in paced(rate, seconds):
+            now = time.monotonic()
+            sent[feed.publish(f"acme {PHRASES[n % 997]}")] = now
+
+    with scratch_folder(), feed, connected(feed):
+        threading.Thread(target=send, daemon=True).start()
+
+        def all_seen():
+            rows = select(f"select post_id from results where id > {len(seen)}")
+            seen.update(dict.fromkeys((post_id for (post_id,) in rows), time.monotonic()))
+            return len(seen) == int(rate * seconds)
+
+        until(all_seen, seconds + 60)
+    cuts = statistics.quantiles([seen[post] - sent[post] for post in sent], n=100)
+    print(
+        f"{feed.name} at {rate} posts/s: median {cuts[49]:.3f} s, 99th percentile {cuts[98]:.3f} s"
+    )
+
+
+def catch_up(events, match_every):
+    with scratch_folder(), Jetstream() as feed:
+        feed.log = backlog = Backlog(events, match_every)
+        backlog.leave_unread()
+        with connected(feed) as process:
+            start, cpu = time.monotonic(), cpu_seconds(process)
+            until(lambda: backlog.committed() == events, 600, pause=0.05)
+            seconds, cpu = time.monotonic() - start, cpu_seconds(process) - cpu
+    print(
+        f"catch-up with {1 / match_every:.0%} matching: {events / seconds:,.0f} events/s "
+        f"({events / cpu:,.0f} per second of the monitor's CPU)"
+    )
+
+
+def idle(rate, seconds):
+    """Three sources connected, with `rate` events a second from Bluesky and no match."""
+    with scratch_folder(), Jetstream() as bluesky, Mastodon() as mastodon, X() as x:
+        bluesky.keep_alive, mastodon.keep_alive, x.keep_alive = 30, 15, 20
+        with connected(bluesky, mastodon, x) as process:
+            start, cpu = time.monotonic(), cpu_seconds(process)
+            for n in paced(rate, seconds):
+                bluesky.publish(PHRASES[n % 997])
+            time.sleep(1 / rate)
+            share = (cpu_seconds(process) - cpu) / (time.monotonic() - start)
+            status = seconds_of(lambda: subprocess.check_output([*MONITOR, "status"]))
+            process.terminate()
+            stop = seconds_of(process.wait)
+    print(
+        f"quiet keyword, {rate} other events/s: {share:.1%} of a core; "
+        f"`status` takes {status:.2f} s and a stop {stop:.2f} s"
+    )
+
+
+def cpu_seconds(process):
+    return sum(psutil.Process(process.pid).cpu_times()[:2])
+
+
+def seconds_of(action):
+    start = time.monotonic()
+    action()
+    return time.monotonic() - start
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seconds", type=float, default=20, help="of each paced trial")
+    parser.add_argument("--events", type=int, default=500_000, help="in each catch-up")
+    given = parser.parse_args()
+    for kind, per_second in ((Jetstream, 1000), (Mastodon, 1000), (X, 250)):  # X sends no more
+        latency(kind(), per_second, given.seconds)
+    for one_in in (100, 1):
+        catch_up(given.events, one_in)
+    for per_second in (0.2, 50):
+        idle(per_second, given.seconds)

@@ -1,0 +1,153 @@
+import os
+import subprocess
+import sys
+from datetime import date, timedelta
+from threading import Event
+
+import pytest
+
+from monitor.errors import MonitorError
+from monitor.insight.health import caught_up_to, open_gaps, read_health
+from monitor.records import Checkpoint, Gap
+from monitor.sources.live.heartbeat import beating
+from monitor.store.database import open_database
+from monitor.store.feeds import save_checkpoint
+from monitor.store.health import (
+    LIVE_SCOPE,
+    Condition,
+    Heartbeat,
+    State,
+    position_name,
+    read_heartbeats,
+    save_heartbeats,
+    this_machine,
+)
+from monitor.store.queries import Filter
+from monitor.store.spend import Spend, SpendLedger
+from tests.support import NOON, feed, post
+
+ALL = Filter()
+
+
+def ago(minutes):
+    return NOON - timedelta(minutes=minutes)
+
+
+@pytest.fixture
+def db(tmp_path):
+    with open_database(str(tmp_path / "monitor.db"), write=True) as database:
+        yield database
+
+
+def monitor_said(
+    db, state, keywords=("acme",), source="x", started=60, beat=0, covered=0, where=("far", 1)
+):
+    """Times are in minutes before noon."""
+    times = ago(started), ago(beat)
+    said = Heartbeat(f"run{started}", source, keywords, *where, *times, state, "why", ago(started))
+    save_heartbeats(db, [said])
+    if covered is not None:
+        positions = {position_name(source, k): ago(covered).isoformat() for k in keywords}
+        with db.writing() as connection:
+            save_checkpoint(
+                connection, db.backend, Checkpoint(source, positions), {}, LIVE_SCOPE, ()
+            )
+
+
+def verdicts(db, wanted=ALL):
+    return [(h.keywords, h.state, h.healthy) for h in read_health(db, wanted, NOON)]
+
+
+def test_a_quiet_keyword_is_healthy(location):
+    with open_database(location, write=True) as db:
+        feed(db, [post(-7200), post(-3600, "acme maybe")])
+        monitor_said(db, State.LIVE, covered=0.5)
+        (health,) = read_health(db, now=NOON)
+        assert (health.healthy, health.lag, health.last_post) == (True, 30, ago(60))
+        assert open_gaps(db, ALL, NOON) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "beat", "judged", "healthy"),
+    [
+        (State.DOWN, 0, State.DOWN, False),
+        (State.FAILED, 10, State.FAILED, False),
+        (State.STOPPED, 10, State.STOPPED, False),
+        (State.LIVE, 10, State.DEAD, False),
+        (State.LIVE, 0, State.DOWN, False),  # its position has stood still
+        (State.CONNECTING, 0, State.DOWN, False),  # for an hour
+        (State.CATCHING_UP, 0, State.CATCHING_UP, True),
+        (State.CAPPED, 0, State.CAPPED, True),
+    ],
+)
+def test_whatever_is_not_covered_is_an_open_gap(db, said, beat, judged, healthy):
+    monitor_said(db, said, beat=beat, covered=10)
+    assert verdicts(db) == [(("acme",), judged, healthy)]
+    assert [(gap.start, gap.end) for gap in open_gaps(db, ALL, NOON)] == [(ago(10), NOON)]
+    for elsewhere in (Filter(until=ago(10)), Filter(keywords=["b"]), Filter(sources=["bluesky"])):
+        assert open_gaps(db, elsewhere, NOON) == []
+
+
+def test_a_killed_monitor_on_this_machine_is_dead_at_once(db):
+    monitor_said(db, State.LIVE, where=(this_machine(), os.getpid()))
+    assert verdicts(db) == [(("acme",), State.LIVE, True)]
+    with subprocess.Popen([sys.executable, "-Sc", ""]) as gone:
+        pass
+    monitor_said(db, State.LIVE, where=(this_machine(), gone.pid))
+    assert verdicts(db) == [(("acme",), State.DEAD, False)]
+
+
+def test_a_monitor_stopped_and_replaced_is_fine_but_its_keyword_is_not_calm(db):
+    monitor_said(db, State.STOPPED, ("acme", "globex"), beat=30, covered=30)
+    monitor_said(db, State.LIVE, ("globex",), started=20)
+    assert verdicts(db) == [(("acme",), State.STOPPED, True), (("globex",), State.LIVE, True)]
+    assert verdicts(db, Filter(keywords=["ACME"])) == [(("acme",), State.STOPPED, False)]
+    assert open_gaps(db, ALL, NOON) == [Gap("x", ago(30), NOON, "the monitor is not running")]
+    assert open_gaps(db, Filter(keywords=["globex"]), NOON) == []
+
+
+def test_a_dead_monitor_is_not_hidden_by_a_living_one(db):
+    monitor_said(db, State.LIVE, beat=30, covered=30)
+    monitor_said(db, State.LIVE, ("globex",), started=20)
+    assert verdicts(db) == [(("acme",), State.DEAD, False), (("globex",), State.LIVE, True)]
+
+
+@pytest.mark.parametrize(("covered", "healthy"), [(None, True), (30, False)])
+def test_a_failed_source_is_excused_by_a_later_monitor_only_if_it_never_worked(
+    db, covered, healthy
+):
+    monitor_said(db, State.FAILED, beat=30, covered=covered)
+    monitor_said(db, State.LIVE, source="bluesky", started=20)
+    assert all(health.healthy for health in read_health(db, now=NOON)) == healthy
+    assert bool(open_gaps(db, ALL, NOON)) != healthy
+
+
+def test_a_keyword_is_caught_up_as_far_as_its_slowest_reading_source(db):
+    assert caught_up_to(db, "acme", NOON) is None
+    monitor_said(db, State.LIVE, source="mastodon")
+    monitor_said(db, State.CATCHING_UP, source="bluesky", covered=20)
+    monitor_said(db, State.DOWN, covered=40)
+    assert caught_up_to(db, "acme", NOON) == ago(20)
+
+
+def test_restarts_leave_one_row_that_says_how_the_last_one_ended(location):
+    def live():
+        return {"x": Condition(State.LIVE)}
+
+    with open_database(location, write=True) as db:
+        for _ in range(3):
+            with beating(db, ["acme"], live, Event()):
+                assert [beat.state for beat in read_heartbeats(db)] == [State.LIVE]
+            assert [beat.state for beat in read_heartbeats(db)] == [State.STOPPED]
+        with pytest.raises(MonitorError), beating(db, ["acme"], live, Event()):
+            raise MonitorError("the disk is full")
+        (beat,) = read_heartbeats(db)
+    assert (beat.state, beat.detail) == (State.FAILED, "the disk is full")
+
+
+def test_spend_adds_up_by_day(location):
+    with open_database(location, write=True) as db:
+        ledger, day = SpendLedger(db), date(2027, 1, 2)
+        ledger.add(day, Spend(10, 10))
+        assert ledger.add(day, Spend(1)) == ledger.read(day) == (11, 10)
+        assert ledger.read(date(2027, 1, 3)) == (0, 0)

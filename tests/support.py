@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.config import Watch
 from monitor.matching import Matcher
-from monitor.records import EVERYTHING, Batch, Checkpoint, Post, Verdicts
+from monitor.records import Batch, Checkpoint, Post, Verdicts
 from monitor.store.database import open_database
 from monitor.store.schema import metadata
 from monitor.store.writer import Writer
@@ -43,7 +43,7 @@ class WordJudge:
 def feed(db, events, keywords=("acme",), min_confidence=0.8, judge=None, size=5000, gaps=()):
     """Commits the events in batches of `size`, and returns their outcomes."""
     matcher = Matcher([Watch(keyword) for keyword in keywords], "en")
-    writer = Writer(db, min_confidence, keywords or [EVERYTHING], "test")
+    writer = Writer(db, min_confidence, matcher.keywords, "test")
     events, outcomes = list(events), Counter()
     for start in range(0, len(events) or 1, size):
         batch = Batch(events[start : start + size], Checkpoint("replay", gaps=list(gaps)))

@@ -3,8 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from io import BufferedReader
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -79,7 +78,7 @@ def classify(
 def _read_lines() -> Iterator[list[str]]:
     """As many whole lines as have arrived, so that a file is quick and a typist need not wait."""
     # Not sys.stdin: at exit, Python aborts if a thread is still waiting on that one.
-    stdin = cast(BufferedReader, open(sys.stdin.fileno(), "rb", closefd=False))  # noqa: SIM115
+    stdin = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
     while block := stdin.read1(1 << 19):
         if not block.endswith(b"\n"):
             block += stdin.readline()

@@ -1,6 +1,6 @@
 """`monitor replay`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -39,7 +39,7 @@ def replay(
         str | None, Option(metavar="NAME", help="For files that are not UTF-8, such as cp1252.")
     ] = None,
     date_order: Annotated[
-        str | None, Option(metavar="dmy|mdy", help="How to read a date like 01/02/2027.")
+        Literal["dmy", "mdy"] | None, Option(help="How to read a date like 01/02/2027.")
     ] = None,
     min_confidence: options.MinConfidence = None,
     lang: options.Lang = None,

@@ -17,6 +17,7 @@ class Matcher:
     """With no watches, every post matches, under the keyword `*`."""
 
     def __init__(self, watches: Sequence[Watch], lang: str) -> None:
+        self.keywords = [watch.name for watch in watches] or [EVERYTHING]
         self._english_only = lang != "any"
         self._rules = [Rule(watch) for watch in watches]
         clues = [(clue, number) for number, rule in enumerate(self._rules) for clue in rule.clues]

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 from monitor.config import Settings
+from monitor.matching import Matcher
 from monitor.pipeline.overlap import in_thread
 from monitor.pipeline.scoring import load_judge
 from monitor.pipeline.selecting import select
-from monitor.records import EVERYTHING, Batch, Judge, Receipt, Selection
+from monitor.records import Batch, Judge, Receipt, Selection
 from monitor.store.database import Database
 from monitor.store.writer import Writer
 
@@ -20,7 +21,7 @@ class Pipeline:
     ) -> None:
         self.settings, self.database = settings, database
         self.judge = judge or load_judge(settings)
-        keywords = [watch.name for watch in settings.watch] or [EVERYTHING]
+        keywords = Matcher(settings.watch, settings.lang).keywords
         self._writer = Writer(database, settings.min_confidence, keywords, scope)
 
     def run(self, batches: Iterable[Batch]) -> Iterator[Receipt]:

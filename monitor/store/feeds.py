@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 
 from monitor.records import Checkpoint, Gap, Outcome
 from monitor.store.database import Database
-from monitor.store.engines import Backend, overwriting
+from monitor.store.engines import Backend, Columns, overwriting
 from monitor.store.queries import Filter
 from monitor.store.schema.feeds import gaps, outcomes, positions
 from monitor.times import to_text
@@ -30,7 +30,7 @@ def save_checkpoint(
             ],
         )
     if counts:
-        columns = {
+        columns: Columns = {
             "feed": [checkpoint.feed] * len(counts),
             "outcome": [outcome.value for outcome in counts],
             "records": list(counts.values()),

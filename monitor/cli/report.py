@@ -60,7 +60,7 @@ def report(
             periods = period_totals(database, wanted, length, zone)
             count = write_rows(*views.period_rows(periods), form)
             if (undated := sum(r.posts for r in totals) - sum(r.posts for r in periods)) > 0:
-                say(f"{undated:,} posts are in no period, as they have no time or have just come.")
+                say(f"{undated:,} of the posts fell in no period, having no time.")
         elif explain and not as_table:
             count = write_rows(*views.explained_rows(database, wanted, totals, form), form)
         else:

@@ -21,6 +21,7 @@ RECENT = 8
 MEMORY = 2 * WEEK + DAY  # nothing older affects a baseline
 LEAST_HISTORY = 7  # blocks with a post in them
 LEAST_EXPECTED = 2.0  # posts in a block
+SHARES = (0.05, 0.9)  # the bounds of a usual negative share
 
 
 class Usual(NamedTuple):
@@ -48,38 +49,47 @@ class Baseline:
 
         self._posts, self._negative = per_block(activity.posts), per_block(activity.negative)
         self._ready = _trailing_sum(self._posts > 0, 2 * WEEK) >= LEAST_HISTORY
+        self._fresh = _trailing_sum(~down, 12) >= 5
         self._cycle = _daily_cycle(self._posts)
         self._recent = _recent_median(self._posts)
         self._level = _recent_median(self._posts / self._cycle)
         # Each minute has one say, so that a flood of copies hardly moves the usual share.
         shares, minutes = per_block(activity.negative / activity.posts), per_block(None)
-        self._share = np.maximum(
-            _trailing_mean(shares, minutes, 2 * DAY, prior=0.4, weight=4),
-            _trailing_mean(shares, minutes, 12, prior=0.1, weight=20) - 0.05,
-        ).clip(0.05, 0.9)
+        settled = _trailing_mean(shares, minutes, 2 * DAY, prior=0.4, weight=4)
+        self._settled_share = settled.clip(*SHARES)
+        self._share = _raised_share(settled, shares, minutes).clip(*SHARES)
 
     def usual(self, width: int) -> Usual:
         """For windows of `width` minutes that start in each block."""
         length = width // BLOCK
-        cycle = _ahead(self._cycle, length + 1) / (length + 1)
-        # A lull lowers no expectation: the return to normal is no surge.
-        scaled = np.fmax(cycle * np.fmax(self._level - 0.1, 1), 0.7 * self._recent)
-        expected = length * np.where(np.isnan(cycle), self._recent, scaled).clip(LEAST_EXPECTED)
-
-        posts, negative = _ahead(self._posts, length), _ahead(self._negative, length)
-        excess = (posts - expected) / expected**0.75
-        burstiness = _past_variance(excess, length, less=expected**-0.5, prior=0.3)
-        by_chance = np.where(posts > 0, posts, np.nan) * self._share * (1 - self._share)
-        tilt = (negative - posts * self._share) / np.sqrt(by_chance)
-        # Herding is taken as none until the history shows more than its own noise would.
-        noise = 1.5 * np.sqrt(2 * length / (_trailing_sum(self._posts > 0, WEEK) + 4))
-        herding = _past_variance(tilt, length, less=0, prior=1) - noise
+        posts, expected = _ahead(self._posts, length), self._expected_posts(length)
+        excess = np.abs(posts - expected) / expected**0.75
+        burstiness = _past_variance(excess, length, outlier=7, prior=0.3, less=expected**-0.5)
         return Usual(
             np.where(self._ready, expected, np.nan),
             burstiness.clip(0.01),
             self._share,
-            herding.clip(1),
+            self._herding(posts, length),
         )
+
+    def _expected_posts(self, length: int) -> Floats:
+        cycle = _ahead(self._cycle, length + 1) / (length + 1)
+        # A lull lowers no expectation: the return to normal is no surge.
+        scaled = np.fmax(cycle * np.fmax(self._level - 0.1, 1), 0.7 * self._recent)
+        # Until this time of day has been seen, only the last few hours can say what is usual.
+        lately = np.where(self._fresh, self._recent, np.nan)
+        return length * np.where(np.isnan(cycle), lately, scaled).clip(LEAST_EXPECTED)
+
+    def _herding(self, posts: Floats, length: int) -> Floats:
+        posts = np.where(posts > 0, posts, np.nan)
+        share = _ahead(self._negative, length) / posts
+        # Neither a lasting swing nor the calm after a short one is a sign of herding.
+        miss = np.minimum(np.abs(share - self._share), np.abs(share - self._settled_share))
+        tilt = miss * np.sqrt(posts / (self._share * (1 - self._share)))
+        # It is taken as none until the history shows more than its own noise would.
+        noise = 1.5 * np.sqrt(2 * length / (_trailing_sum(self._posts > 0, WEEK) + 4))
+        herding: Floats = _past_variance(tilt, length, outlier=4.5, prior=1) - noise
+        return herding.clip(1)
 
 
 def _down_blocks(minutes: NDArray[np.int64], gaps: Sequence[tuple[int, int]]) -> NDArray[np.bool_]:
@@ -102,9 +112,19 @@ def _daily_cycle(posts: Floats) -> Floats:
     seen = sum(~np.isnan(counts) for counts in nearby)
     smooth = np.nansum(nearby, axis=0) / np.where(seen, seen, np.nan)
     # A daily spike, such as a broadcast, would be smoothed away and look new every day.
-    typical = np.fmax(smooth, 0.6 * np.fmax.reduce(nearby[1:4]))
+    typical = np.fmax(smooth, 0.8 * np.fmax.reduce(nearby[1:4]))
     days = np.stack([_shifted(typical, by) for by in range(DAY, WEEK + 1, DAY)], axis=1)
     return _medians(days).clip(LEAST_EXPECTED)
+
+
+def _raised_share(settled: Floats, shares: Floats, minutes: Floats) -> Floats:
+    """The share over the last 3 or 12 hours, where that is clearly above the settled one."""
+    raised = settled
+    for length in (DAY // 8, DAY // 2):
+        seen = _trailing_sum(minutes, length).clip(1)
+        lately = _trailing_sum(shares, length) / seen
+        raised = np.maximum(raised, lately * (lately > settled + 1 / np.sqrt(seen)))
+    return raised
 
 
 def _recent_median(values: Floats) -> Floats:
@@ -114,13 +134,18 @@ def _recent_median(values: Floats) -> Floats:
     return _medians(sliding_window_view(padded, RECENT)).take(np.cumsum(known) - known)
 
 
-def _past_variance(errors: Floats, length: int, less: Floats | float, prior: float) -> Floats:
-    """The week's mean square of errors, each capped so that one incident hides no other."""
-    known = _shifted(~np.isnan(errors) * 1.0, length - 1)
-    sizes = _shifted(np.abs(errors), length - 1)  # an error is known once its window ends
-    typical = _trailing_mean(sizes, known, WEEK, prior=prior**0.5, weight=4)
-    squares = np.minimum(sizes, 5 * typical) ** 2 - less
-    return _trailing_mean(squares, known, WEEK, prior=prior, weight=4 * length)
+def _past_variance(
+    errors: Floats, length: int, outlier: float, prior: float, less: Floats | float = 0
+) -> Floats:
+    """The week's mean square of errors, from which `less` is taken.
+
+    One that is `outlier` times the typical is left out, lest an incident hide the next.
+    """
+    sizes = _shifted(errors, length - 1)  # an error is known once its window ends
+    typical = _trailing_mean(np.sqrt(sizes), sizes >= 0, WEEK, prior=prior**0.25, weight=4) ** 2
+    ordinary = sizes <= outlier * typical
+    squares = np.where(ordinary, sizes**2 - less, 0)
+    return _trailing_mean(squares, ordinary, WEEK, prior=prior, weight=4 * length)
 
 
 def _medians(rows: Floats) -> Floats:
@@ -132,24 +157,31 @@ def _medians(rows: Floats) -> Floats:
 
 
 def _trailing_mean(
-    sums: Floats, counts: Floats, length: int, prior: float, weight: float
+    sums: Floats, counts: Floats | NDArray[np.bool_], length: int, prior: float, weight: float
 ) -> Floats:
     return (_trailing_sum(sums, length) + prior * weight) / (_trailing_sum(counts, length) + weight)
 
 
 def _trailing_sum(values: Floats | NDArray[np.bool_], length: int) -> Floats:
-    before = np.zeros(len(values))
-    np.cumsum(np.where(values == values, values, 0)[:-1], out=before[1:])
-    return before - _shifted(before, length, fill=0)
+    sums = np.zeros(len(values))
+    np.copyto(sums[1:], values[:-1], where=(values == values)[:-1])
+    sums = sums.cumsum()
+    sums[length:] -= sums[:-length]
+    return sums
 
 
 def _ahead(values: Floats, length: int) -> Floats:
+    """The sum of each item and those after it."""
     return sum((_shifted(values, -by) for by in range(1, length)), values)
 
 
-def _shifted(values: Floats, by: int, fill: float = np.nan) -> Floats:
+def _shifted(values: Floats, by: int) -> Floats:
     """Each item is the one `by` places earlier."""
-    padding = np.full(min(abs(by), len(values)), fill, float)
-    if by < 0:
-        return np.concatenate([values[len(padding) :], padding])
-    return np.concatenate([padding, values[: len(values) - len(padding)]])
+    if not by:
+        return values
+    shifted = np.full(len(values), np.nan)
+    if by > 0:
+        shifted[by:] = values[:-by]
+    else:
+        shifted[:by] = values[-by:]
+    return shifted

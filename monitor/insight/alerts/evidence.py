@@ -13,7 +13,7 @@ WIDTHS = (15, 60)  # minutes; the longer window catches what is too thin for the
 LEAST_AUTHORS = 15
 SURGE = 3.0  # the incidents that we weigh against the usual: volume times this,
 SWING = 0.3  # and the negative share plus this
-SURGE_BAR = 8.5
+SURGE_BAR = 9.0
 SWING_BAR = 7.8
 LINGERING = 0.4  # a strength that raises nothing, but keeps an incident open
 
@@ -30,20 +30,17 @@ class Windows(NamedTuple):
 
 def unusual_windows(activity: Activity, gaps: Sequence[tuple[int, int]]) -> list[Windows]:
     """Tries a window ending at every minute that has a post, and keeps those that stand out."""
-    if activity.posts.sum() < LEAST_AUTHORS:
-        return []
-    baseline = Baseline(activity, gaps)
     posts_before = np.concatenate([[0], activity.posts.cumsum()])
     negative_before = np.concatenate([[0], activity.negative.cumsum()])
     ends = activity.minutes + 1
-    minutes_before = np.zeros(ends[-1] - ends[0] + max(WIDTHS) + 1, np.int32)
-    minutes_before[ends - ends[0] + max(WIDTHS)] = 1
-    minutes_before = minutes_before.cumsum(dtype=np.int32)
-    found = []
+    baseline, found = None, []
     for width in WIDTHS:
-        firsts = minutes_before[ends - ends[0] + max(WIDTHS) - width]
+        firsts = activity.minutes.searchsorted(ends - width)
         posts = posts_before[1:] - posts_before[firsts]
+        if posts.max(initial=0) < LEAST_AUTHORS:
+            continue
         negative = negative_before[1:] - negative_before[firsts]
+        baseline = baseline or Baseline(activity, gaps)
         blocks = ((ends - width) // BLOCK - baseline.first_block).clip(0)
         usual = baseline.usual(width)
         surge, swing = strengths(posts, negative, usual, blocks)

@@ -1,0 +1,160 @@
+"""Error in net sentiment, for each way of estimating it.
+
+    python -m tests.bench.estimator choose data/dev/*.jsonl
+    python -m tests.bench.estimator names data/test/tweeteval.jsonl
+
+Each line of a file is {"text": ..., "label": ...}. `choose` compares the estimators. `names` takes
+the 30 most frequent names as keywords, and compares the product's report with VADER.
+"""
+
+import argparse
+import json
+import re
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from monitor.config import Watch
+from monitor.insight.stopwords import STOPWORDS
+from monitor.insight.totals import keyword_totals
+from monitor.matching import Matcher
+from monitor.records import LABELS, Batch, Checkpoint
+from monitor.sentiment.ensemble import load_ensemble
+from monitor.store.database import open_database
+from monitor.store.queries import Filter
+from tests.support import feed, post
+
+NET = np.array([-1, 0, 1])
+DRAWS, DRAWN = 300, 300
+SKEWS = np.array([[0.7, 0.2, 0.1], [0.1, 0.2, 0.7], [0.1, 0.8, 0.1]])
+CALENDAR = re.compile(
+    "(mon|tues|wednes|thurs|fri|satur|sun)day|jan(uary)?|feb(ruary)?|march|april|june|july"
+    "|aug(ust)?|sept?(ember)?|oct(ober)?|nov(ember)?|dec(ember)?"
+)
+
+
+def load(path):
+    rows = [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+    return [row["text"] for row in rows], np.array([LABELS.index(row["label"]) for row in rows])
+
+
+def frequent_names(texts, count=30):
+    """Words that nearly always have a capital in mid-sentence, by the posts that use them."""
+    used, inside, capitalised = Counter(), Counter(), Counter()
+    for text in texts:
+        used.update({word.lower() for word in re.findall(r"[A-Za-z]{3,}", text)})
+        for word in re.findall(r"(?<=[a-z,] )[A-Za-z]{3,}", text):
+            inside[word.lower()] += 1
+            capitalised[word.lower()] += word[0].isupper()
+    names = [
+        word
+        for word in sorted(used, key=lambda word: (-used[word], word))
+        if capitalised[word] > 0.8 * inside[word] + 1
+        and word not in STOPWORDS
+        and not CALENDAR.fullmatch(word)
+    ]
+    return names[:count]
+
+
+def members(texts, names):
+    """For each name, the places of the texts that the product's matcher gives it."""
+    posts = [post(number, text) for number, text in enumerate(texts)]
+    found = Matcher([Watch(name) for name in names], "en").select(Batch(posts, Checkpoint("")))
+    places, keywords = np.array(found.places), np.array(found.keywords)
+    return {name: places[keywords == name] for name in names}
+
+
+def corrected(outputs, truth):
+    """Undoes the model's confusion as measured on the given posts, for shifted class shares."""
+    confusion = np.stack([outputs[truth == label].mean(axis=0) for label in range(3)], axis=1)
+
+    def correct(shares):
+        solved = np.linalg.solve(confusion, shares).clip(0)
+        return solved / solved.sum()
+
+    return correct
+
+
+def choose(paths):
+    judge, random = load_ensemble(), np.random.default_rng(0)
+    sets = {Path(path).stem: load(path) for path in paths}
+    verdicts = {name: judge.judge(texts) for name, (texts, _) in sets.items()}
+    labels = {name: np.eye(3)[found.labels] for name, found in verdicts.items()}
+    probabilities = {name: found.probabilities for name, found in verdicts.items()}
+    # A correction ships with the model, so it cannot be fitted to the posts that it corrects.
+    fitted = np.concatenate([truth[::2] for _, truth in sets.values()])
+    estimators = {}
+    for name, outputs in (("labels", labels), ("probabilities", probabilities)):
+        correct = corrected(np.concatenate([values[::2] for values in outputs.values()]), fitted)
+        estimators[name] = outputs, lambda shares: shares
+        estimators[f"half-corrected {name[:6]}"] = outputs, lambda s, f=correct: (s + f(s)) / 2
+        estimators[f"corrected {name[:6]}"] = outputs, correct
+
+    print(f"{judge.name:24}", *(f"{name:>21}" for name in estimators))
+    errors = {}
+    for name, (texts, truth) in sets.items():
+        held = np.arange(1, len(truth), 2)
+        natural = np.bincount(truth[held]) / len(held)
+        weights = [(skew / natural)[truth[held]] for skew in SKEWS]
+        samples = {
+            "natural": [random.choice(held, DRAWN) for _ in range(DRAWS)],
+            "skewed": [random.choice(held, DRAWN, p=w / w.sum()) for w in weights * (DRAWS // 3)],
+            "names": [p for p in members(texts, frequent_names(texts)).values() if len(p) >= 20],
+        }
+        for kind, groups in samples.items():
+            if len(groups) >= 10:
+                row = [
+                    np.mean(
+                        [
+                            abs(fix(out[name][g].mean(0)) @ NET - NET[truth[g]].mean())
+                            for g in groups
+                        ]
+                    )
+                    for out, fix in estimators.values()
+                ]
+                errors.setdefault(kind, []).append(row)
+                print(f"{name + ', ' + kind:24}", *(f"{error:21.3f}" for error in row))
+    for kind, rows in errors.items():
+        print(f"{'mean, ' + kind:24}", *(f"{error:21.3f}" for error in np.mean(rows, axis=0)))
+
+
+def names(paths):
+    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+    texts, truth = load(*paths)
+    groups, judge = members(texts, frequent_names(texts)), load_ensemble()
+    reports = []
+    for threshold in (0, 1):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            open_database(f"{folder}/names.db", write=True) as db,
+        ):
+            feed(db, map(post, range(len(texts)), texts), list(groups), threshold, judge)
+            totals = keyword_totals(db, Filter())
+            reports.append({r.keyword: (r.posts, r.negative, r.positive, r.net) for r in totals})
+
+    vader = SentimentIntensityAnalyzer()
+    compound = np.array([vader.polarity_scores(text)["compound"] for text in texts])
+    vader_labels = (compound >= 0.05) * 1 - (compound <= -0.05)
+    true, ours, theirs = np.array(
+        [
+            (NET[truth[g]].mean(), reports[0][k][-1], vader_labels[g].mean())
+            for k, g in groups.items()
+        ]
+    ).T
+    error, vader_error = np.abs(ours - true).mean(), np.abs(theirs - true).mean()
+    print("names:", ", ".join(groups))
+    print(f"mean error in net: {judge.name} {error:.3f}, VADER {vader_error:.3f}")
+    print(
+        f"ratio: {error / vader_error:.2f}; the same at thresholds 0 and 1: {reports[0] == reports[1]}"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("task", choices=["choose", "names"])
+    parser.add_argument("files", nargs="+")
+    arguments = parser.parse_args()
+    {"choose": choose, "names": names}[arguments.task](arguments.files)

@@ -1,0 +1,201 @@
+import logging
+import subprocess
+import sys
+from contextlib import ExitStack
+from datetime import timedelta
+
+import pytest
+from msgspec.structs import replace
+
+from monitor.config import load_settings
+from monitor.errors import MonitorError, UsageError
+from monitor.insight.alerts import sending, watcher
+from monitor.insight.alerts.addresses import parse_addresses
+from monitor.insight.alerts.detection import find_alerts
+from monitor.insight.alerts.watcher import Lookout, watch_for_alerts
+from monitor.store.alerts import read_alerts, save_alerts
+from monitor.store.database import open_database
+from monitor.store.queries import Filter
+from tests.insight.alerts.webhook import SECRET, incident, wait_until, webhook
+from tests.insight.simulation import Feed, at
+from tests.support import dump, feed, post
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    monkeypatch.setattr(watcher, "PAUSE", 0.02)
+    monkeypatch.setattr(watcher, "IDLE_SHARE", 1)
+    monkeypatch.setattr(watcher, "LAST_ROUND", 60)
+    monkeypatch.setattr(sending, "FIRST_WAIT", timedelta(milliseconds=10))
+
+
+@pytest.fixture
+def server():
+    with webhook() as running:
+        yield running
+
+
+def watching(db, *urls, enabled=True):
+    settings = load_settings(keywords=["acme"], alerts__urls=list(urls), alerts__enabled=enabled)
+    return watch_for_alerts(db, settings)
+
+
+def test_an_incident_is_sent_once_across_a_restart(db, server):
+    posts = incident()
+    with watching(db, server.url):
+        feed(db, posts[:-300])
+    [message] = server.taken
+    assert message["title"] == "acme: swing to the negative on x"
+    assert "authors in the 15 minutes to 2026-03-02 04:0" in message["message"]
+    assert "“acme is bad, another outage”" in message["message"]
+    with watching(db, server.url):
+        feed(db, posts[-300:])
+    assert len(server.tried) == 1
+    assert read_alerts(db, Filter()) == find_alerts(db, ["acme"])
+
+
+def test_checking_as_posts_come_gives_what_a_replay_gives(sqlite):
+    simulated = Feed(3, 14 * 60, cycle=0)
+    simulated.rate[240:400] *= 4
+    simulated.share[720:750] = 0.8
+    posts, lookout = simulated.posts(), Lookout(sqlite, ["acme"])
+    for start in range(0, 14 * 60, 7):
+        feed(sqlite, [p for p in posts if at(start) <= p.created_at < at(start + 7)])
+        lookout.check(at(start + 7))
+    assert len(read_alerts(sqlite, Filter())) == 2
+    assert read_alerts(sqlite, Filter()) == find_alerts(sqlite, ["acme"])
+
+
+def test_posts_stored_just_before_a_crash_are_checked_on_restart(sqlite):
+    posts, lookout = incident(), Lookout(sqlite, ["acme"])
+    feed(sqlite, posts[:100])
+    lookout.check()
+    feed(sqlite, [*posts[100:], post(-1, created_at=at(600))])
+    Lookout(sqlite, ["acme"]).check()
+    assert len(read_alerts(sqlite, Filter())) == 1
+
+
+def test_backdated_strays_are_no_calm_past(sqlite):
+    posts, lookout = Feed(0, 60, rate=20, cycle=0).posts(), Lookout(sqlite, ["acme"])
+    feed(sqlite, posts[:3])
+    lookout.check(at(0))
+    feed(sqlite, posts + [post(-n, created_at=at(-200 * n)) for n in range(1, 20)])
+    lookout.check(at(60))
+    assert read_alerts(sqlite, Filter()) == []
+
+
+def test_several_workers_send_it_once(location, server):
+    with ExitStack() as stack:
+        workers = [stack.enter_context(open_database(location, write=True)) for _ in range(3)]
+        for db in workers:
+            stack.enter_context(watching(db, server.url))
+        feed(workers[0], incident())
+        wait_until(lambda: server.taken)
+    assert len(server.tried) == 1
+
+
+def test_a_failed_delivery_is_retried_alone_and_keeps_its_secret(sqlite, server, caplog):
+    caplog.set_level(logging.INFO)
+    server.statuses += [500, 404]
+    with webhook() as healthy, watching(sqlite, server.url, healthy.url):
+        feed(sqlite, incident())
+        wait_until(lambda: server.taken and healthy.taken)
+    assert (len(server.tried), len(healthy.tried)) == (3, 1)
+    assert "alert URL 1 (JSON) answered with status 404" in caplog.text
+    assert SECRET not in caplog.text + str(dump(sqlite, "alerts", "alert_deliveries"))
+
+
+def test_a_hanging_server_stalls_neither_the_monitor_nor_its_exit(sqlite, server, monkeypatch):
+    monkeypatch.setattr(watcher, "LAST_ROUND", 0.1)
+    server.answering.clear()
+    with watching(sqlite, server.url):
+        feed(sqlite, incident())
+        wait_until(lambda: server.tried)
+        assert feed(sqlite, [post(-1)]) == {"stored": 1}
+    assert not server.taken
+    server.answering.set()
+    wait_until(lambda: dump(sqlite, "alert_deliveries")["alert_deliveries"][0][-1])
+
+
+DOOMED = """
+import sys
+from datetime import timedelta
+from monitor.insight.alerts import addresses, sending
+from monitor.store.database import open_database
+
+sending.LEASE = timedelta(seconds=0.2)
+with open_database(sys.argv[1]) as db:
+    sending.Sender(db, addresses.Address(1, sys.argv[2])).send_due()
+"""
+
+
+def test_an_alert_whose_sender_is_killed_is_sent_by_another(db, location, server):
+    feed(db, incident())
+    [address] = parse_addresses([server.url])
+    save_alerts(db, find_alerts(db, ["acme"]), [address.key(db.id)])
+    server.answering.clear()
+    server.statuses.append(500)
+    with subprocess.Popen([sys.executable, "-c", DOOMED, location, server.url]) as doomed:
+        wait_until(lambda: server.tried)
+        doomed.kill()
+    server.answering.set()
+    wait_until(lambda: not server.statuses)
+    with watching(db, server.url):
+        wait_until(lambda: server.taken)
+    assert len(server.tried) == 2
+
+
+@pytest.mark.parametrize("saved", [True, False])
+def test_what_a_replay_stored_is_never_sent(sqlite, server, saved):
+    feed(sqlite, incident())
+    if saved:
+        assert len(save_alerts(sqlite, find_alerts(sqlite, ["acme"]) * 2)) == 1
+    with watching(sqlite, server.url):
+        pass
+    assert not server.tried
+    assert len(read_alerts(sqlite, Filter())) == saved
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_with_no_url_alerts_are_logged_and_stored(sqlite, caplog, enabled):
+    with watching(sqlite, enabled=enabled):
+        feed(sqlite, incident())
+    assert len(read_alerts(sqlite, Filter())) == caplog.text.count("alert: acme") == enabled
+
+
+def test_a_failed_check_is_reported_and_tried_again(sqlite, caplog, monkeypatch):
+    def locked(*_):
+        raise MonitorError("the database is locked")
+
+    with watching(sqlite):
+        with monkeypatch.context() as patch:
+            patch.setattr(watcher, "save_alerts", locked)
+            feed(sqlite, incident())
+            wait_until(lambda: "the database is locked" in caplog.text)
+        wait_until(lambda: read_alerts(sqlite, Filter()))
+
+
+def test_a_wrong_url_is_refused_without_being_shown(sqlite, caplog):
+    with (
+        pytest.raises(UsageError, match="alert URL 1") as refusal,
+        watching(sqlite, f"no://{SECRET}"),
+    ):
+        pass
+    assert SECRET not in str(refusal.value) + caplog.text
+
+
+def test_no_post_can_ping_or_plant_a_link(sqlite, server):
+    hostile = " @everyone <!channel> <@U1> &lt;!here&gt; [a](https://evil.example) \x1b[2J recall"
+    posts = [
+        replace(p, text=p.text + hostile, url="https://m.example/@here/1")
+        if p.created_at > at(240)
+        else p
+        for p in incident()
+    ]
+    with watching(sqlite, server.url):
+        feed(sqlite, posts)
+    body = server.taken[0]["message"]
+    assert "recall" in body.splitlines()[1]
+    assert "(at)everyone ‹!channel›" in body
+    assert "https://m.example/%40here/1" in body
+    assert not any(danger in body for danger in ("@", "<", "&lt;", "](", "evil.example", "\x1b"))

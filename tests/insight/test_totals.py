@@ -1,0 +1,143 @@
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from random import Random
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from monitor.insight.estimator import estimate
+from monitor.insight.periods import DAY, HOUR, MINUTE
+from monitor.insight.totals import keyword_totals, period_totals
+from monitor.records import Deletion, Gap
+from monitor.store.database import open_database
+from monitor.store.health import Heartbeat, State, save_heartbeats
+from monitor.store.queries import Filter
+from monitor.store.sums import Sums, read_sums
+from tests.support import NOON, feed, post
+
+CHANGE = datetime(2026, 10, 24, tzinfo=UTC)  # Europe's clocks go back a day later
+MILLISECOND = timedelta(milliseconds=1)
+
+
+def varied(count=600):
+    random = Random(1)
+    return [
+        post(
+            number,
+            " ".join(map(random.choice, (["acme", "bolt"], ["good", "bad", "so"], ["maybe", ""]))),
+            source=random.choice(["x", "bluesky"]),
+            created_at=CHANGE
+            + random.randrange(72) * HOUR
+            + random.choice([0, 1, 59_999, random.randrange(3_600_000)]) * MILLISECOND,
+        )
+        for number in range(count)
+    ]
+
+
+def test_sums_are_exact_for_any_range_zone_and_period(db):
+    posts = varied()
+    feed(db, posts, ["acme", "bolt"])
+    instants = st.builds(
+        lambda near, by: near.created_at + by * MILLISECOND,
+        st.sampled_from(posts),
+        st.sampled_from([0, 1, -1, 30_000]),
+    )
+
+    @settings(max_examples=30)
+    @given(
+        st.lists(instants, min_size=2, max_size=2, unique=True).map(sorted),
+        st.sampled_from([(), ("X",)]),
+        st.sampled_from([45 * MINUTE, HOUR, DAY]),
+        st.sampled_from(["UTC", "Europe/Paris", "Asia/Kolkata"]),
+    )
+    def check(times, sources, every, zone):
+        wanted = Filter(keywords=["ACME"], sources=sources, since=times[0], until=times[1])
+        inside = [
+            p
+            for p in posts
+            if wanted.admits(p.text[:4], p.source) and times[0] <= p.created_at < times[1]
+        ]
+        moods = Counter(word for p in inside for word in p.text.split())
+        assert read_sums(db, wanted).get("acme", Sums()) == Sums(
+            *(moods[word] for word in ("bad", "so", "good")),
+            stored=len(inside) - moods["maybe"],
+            score=7000 * (moods["good"] - moods["bad"]),
+            neutrality=1000 * len(inside) + 7000 * moods["so"],
+        )
+        rows = period_totals(db, wanted, every, ZoneInfo(zone))
+        assert sum(row.posts for row in rows) == len(inside)
+        for row in rows:
+            assert row.posts == sum(row.start <= p.created_at < row.end for p in inside)
+
+    check()
+
+
+def test_the_threshold_moves_no_total():
+    reports = []
+    for threshold in (0, 1):
+        with open_database(f"{threshold}.db", write=True) as db:
+            feed(db, varied(), ["acme", "bolt"], threshold)
+            rows = keyword_totals(db, Filter()) + period_totals(db, Filter(), HOUR)
+        assert all(row.posts == row.stored + row.unsure for row in rows)
+        assert any(row.unsure for row in rows) == bool(threshold)
+        reports.append([replace(row, stored=0, unsure=0) for row in rows])
+    assert reports[0] == reports[1]
+
+
+def test_keywords_side_by_side(db):
+    posts = [post(1), post(2), post(3, created_at=None), post(4, "bolt is bad"), post(5)]
+    feed(db, [*posts, Deletion("x", "5")], ["acme", "bolt", "unseen"])
+    acme, bolt = keyword_totals(db, Filter())
+    assert (acme.keyword, acme.posts, acme.share_of_voice) == ("acme", 3, 0.75)
+    assert bolt.net < -0.5 < 0.5 < acme.net
+    # A post with no time is in no range and in no period.
+    assert keyword_totals(db, Filter(since=NOON))[0].posts == 2
+    assert [row.posts for row in period_totals(db, Filter(), DAY)] == [2, 1]
+
+
+def test_a_gap_is_marked_and_an_empty_period_has_no_mood(db):
+    gap = Gap("x", NOON + 90 * timedelta(seconds=1), NOON + 3 * MINUTE, "refused")
+    feed(db, [post(1), post(61), post(241)], gaps=[gap])
+    rows = period_totals(db, Filter(), MINUTE)
+    assert [row.posts for row in rows] == [1, 1, 0, 0, 1]
+    assert [row.gap for row in rows] == [False, True, True, False, False]
+    assert rows[2].net is rows[2].negative is rows[3].net is None
+    assert keyword_totals(db, Filter())[0].gap
+    assert not keyword_totals(db, Filter(since=gap.end))[0].gap
+
+
+@pytest.mark.parametrize(("state", "shown"), [(State.DOWN, True), (State.STOPPED, False)])
+def test_an_outage_that_is_still_going_on_is_a_gap(sqlite, state, shown):
+    now = datetime.now(UTC)
+    feed(sqlite, [post(1, created_at=now - 12 * MINUTE)])
+    began = now - 10 * MINUTE
+    beat = Heartbeat("run", "x", ("acme",), "elsewhere", 1, began, now + HOUR, state, "", began)
+    save_heartbeats(sqlite, [beat])
+    assert period_totals(sqlite, Filter(), MINUTE)[-1].gap is shown
+    rows = period_totals(sqlite, Filter(until=now), MINUTE)
+    assert [row.gap for row in rows[:12]] == [False] * 2 + [True] * 10
+
+
+@given(st.lists(st.tuples(st.integers(0, 10_000), st.floats(0, 1)), min_size=1, max_size=20))
+def test_shares_are_never_negative_and_add_to_one(posts):
+    score = sum(round((10_000 - neutrality) * (2 * lean - 1)) for neutrality, lean in posts)
+    found = estimate(Sums(neutral=len(posts), score=score, neutrality=sum(n for n, _ in posts)))
+    assert min(found[:3]) >= 0
+    assert sum(found[:3]) == pytest.approx(1, abs=1e-9)
+    assert found.net == pytest.approx(found.positive - found.negative, abs=1e-9)
+
+
+@pytest.mark.parametrize("size", [3, 10, 200])
+def test_the_margin_holds_the_long_run_net_95_times_in_100(size):
+    def drawn(signs):
+        count = Counter(signs)
+        neutrality = 1000 * len(signs) + 7000 * count[0]
+        return estimate(Sums(count[-1], count[0], count[1], 0, 7000 * sum(signs), neutrality))
+
+    random, population = Random(size), [-1] * 2 + [0] * 3 + [1] * 5
+    found = [drawn(random.choices(population, k=size)) for _ in range(1000)]
+    assert sum(abs(each.net - drawn(population).net) <= each.margin for each in found) >= 930
+    assert max(each.margin for each in found) < 2.6 / size**0.5

@@ -18,11 +18,17 @@ class Estimate(NamedTuple):
 def estimate(sums: Sums) -> Estimate:
     """Needs at least one post."""
     posts = sums.posts
-    net, opinionated = sums.score / SCALE / posts, 1 - sums.neutrality / SCALE / posts
-    negative = round(max((opinionated - net) / 2, 0), 4)
-    positive = round(min(max((opinionated + net) / 2, 0), 1 - negative), 4)
-    neutral = abs(round(1 - negative - positive, 4))
-    return Estimate(negative, neutral, positive, round(positive - negative, 4), _margin(sums))
+    # In whole parts of SCALE, so that the three add up exactly.
+    net, opinionated = sums.score / posts, SCALE - sums.neutrality / posts
+    negative = max(round((opinionated - net) / 2), 0)
+    positive = min(max(round((opinionated + net) / 2), 0), SCALE - negative)
+    return Estimate(
+        negative / SCALE,
+        (SCALE - negative - positive) / SCALE,
+        positive / SCALE,
+        (positive - negative) / SCALE,
+        _margin(sums),
+    )
 
 
 def _margin(sums: Sums) -> float:
@@ -30,4 +36,4 @@ def _margin(sums: Sums) -> float:
     posts = sums.posts + 2
     variance = (sums.positive + sums.negative + 2) / posts
     variance -= ((sums.positive - sums.negative) / posts) ** 2
-    return round(1.96 * sqrt(variance / posts), 4)
+    return round(1.96 * sqrt(variance / posts) * SCALE) / SCALE

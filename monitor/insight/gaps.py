@@ -5,31 +5,35 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from monitor.insight.health import WORKING, open_gaps, read_health
+from monitor.insight.periods import MINUTE
 from monitor.records import Gap
 from monitor.store.coverage import read_gaps_by_keyword
 from monitor.store.database import Database
 from monitor.store.health import State
 from monitor.store.queries import Filter
+from monitor.store.sums import read_extent
 
 
 def gaps_by_keyword(database: Database, wanted: Filter) -> dict[str, list[Gap]]:
     """The gaps that touch the filter's keywords, sources and times.
 
-    A monitor that has ended misses everything since. That shows only if the filter's `until`
-    asks about that time, or every report on an old database would run on to today.
+    A source that has ended misses everything since. With no monitor at work and no `until`, that
+    counts only as far as other posts reach, or every report on an old database would run to today.
     """
     found, now = read_gaps_by_keyword(database, wanted), datetime.now(UTC)
     if not open_gaps(database, wanted, now):
         return found
-    followed = {
-        keyword
-        for source in read_health(database, wanted, now)
-        if wanted.until or source.state in (*WORKING, State.DOWN)
-        for keyword in source.keywords
-    }
-    for keyword in followed:
-        if ongoing := open_gaps(database, replace(wanted, keywords=[keyword]), now):
-            found.setdefault(keyword, []).extend(ongoing)
+    sources = read_health(database, wanted, now)
+    horizon = now
+    if not wanted.until and not any(source.state in (*WORKING, State.DOWN) for source in sources):
+        if not (extent := read_extent(database, wanted)):
+            return found
+        horizon = min(extent[1] - MINUTE, now)  # the start of the newest post's minute
+    for keyword in {keyword for source in sources for keyword in source.keywords}:
+        for gap in open_gaps(database, replace(wanted, keywords=[keyword]), now):
+            if gap.start < horizon:
+                end = min(gap.end, horizon + MINUTE)
+                found.setdefault(keyword, []).append(replace(gap, end=end))
     return found
 
 

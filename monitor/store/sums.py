@@ -1,9 +1,9 @@
 """Adds up posts between any two instants, from the coarsest totals that fit."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
+from operator import add
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select, text
@@ -125,37 +125,37 @@ def read_period_sums(
 def _add_up(
     database: Database, wanted: Filter, pieces: Sequence[tuple[int, Piece]]
 ) -> dict[tuple[str, int], Sums]:
-    parts: dict[tuple[str, int], list[Sequence[int]]] = defaultdict(list)
     whole = [(period, piece) for period, piece in pieces if piece.span != RAGGED]
     with database.reading() as connection:
         if not (series := find_series(connection, wanted)):
             return {}
-        for keyword, period, *sums in _from_totals(connection, series, whole) if whole else ():
-            parts[keyword, period].append(sums)
+        rows = _from_totals(connection, series, whole) if whole else ()
+        found = {(row[0], row[1]): Sums._make(row[2:]) for row in rows}
         for period, piece in pieces:
             if piece.span == RAGGED:
-                for keyword, counted in _from_posts(connection, series, piece):
-                    parts[keyword, period].append(counted)
-    return {
-        key: Sums(*(rows[0] if len(rows) == 1 else map(sum, zip(*rows, strict=True))))
-        for key, rows in parts.items()
-    }
+                for keyword, more in _from_posts(connection, series, piece):
+                    sums = found.get((keyword, period), Sums())
+                    found[keyword, period] = Sums._make(map(add, sums, more))
+    return found
 
 
 def _from_totals(
     connection: Connection, series: Series, pieces: Sequence[tuple[int, Piece]]
 ) -> Sequence[Sequence[Any]]:
-    if connection.dialect.name == "postgresql":  # its planner misjudges joins on a range
-        connection.exec_driver_sql(
-            "set local enable_hashjoin = off; set local enable_mergejoin = off;"
-            "set local enable_seqscan = off; set local jit = off"
-        )
     rows = ",".join(f"({n},{span},{a // 1000},{b // 1000})" for n, (span, a, b) in pieces)
+    inside = (
+        "totals where span = piece.column2 and keyword in :keywords and source in :sources"
+        " and start >= piece.column3 and start < piece.column4"
+    )
+    # Each piece must look up its own rows. SQLite keeps the order of a cross join, but PostgreSQL
+    # may try every row against every piece unless a subquery fences it in.
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("set local enable_seqscan = off; set local jit = off")
+        inside = f"lateral (select * from {inside} offset 0) as inside"
     sums = ",".join(f"cast(sum({name}) as bigint)" for name in Sums._fields)
     query = text(
-        f"select keyword, piece.column1, {sums} from (values {rows}) as piece cross join totals"
-        " where span = piece.column2 and keyword in :keywords and source in :sources"
-        " and start >= piece.column3 and start < piece.column4 group by 1, 2"
+        f"select keyword, piece.column1, {sums}"
+        f" from (values {rows}) as piece cross join {inside} group by 2, 1"
     )
     keywords, sources = _names(series)
     query = query.bindparams(*(bindparam(name, expanding=True) for name in ("keywords", "sources")))

@@ -58,6 +58,12 @@ def frequent_names(texts, count=30):
     return names[:count]
 
 
+def frequent_words(texts, least=50):
+    """More topics than there are frequent names."""
+    used = Counter(w for text in texts for w in set(re.findall(r"\b[a-z]{4,}\b", text.lower())))
+    return sorted(w for w, count in used.items() if count >= least and w not in STOPWORDS)
+
+
 def members(texts, names):
     """For each name, the places of the texts that the product's matcher gives it."""
     posts = [post(number, text) for number, text in enumerate(texts)]
@@ -102,6 +108,7 @@ def choose(paths):
             "natural": [random.choice(held, DRAWN) for _ in range(DRAWS)],
             "skewed": [random.choice(held, DRAWN, p=w / w.sum()) for w in weights * (DRAWS // 3)],
             "names": [p for p in members(texts, frequent_names(texts)).values() if len(p) >= 20],
+            "words": list(members(texts, frequent_words(texts)).values()),
         }
         for kind, groups in samples.items():
             if len(groups) >= 10:
@@ -147,9 +154,8 @@ def names(paths):
     error, vader_error = np.abs(ours - true).mean(), np.abs(theirs - true).mean()
     print("names:", ", ".join(groups))
     print(f"mean error in net: {judge.name} {error:.3f}, VADER {vader_error:.3f}")
-    print(
-        f"ratio: {error / vader_error:.2f}; the same at thresholds 0 and 1: {reports[0] == reports[1]}"
-    )
+    print(f"ratio: {error / vader_error:.2f}")
+    print(f"the same at thresholds 0 and 1: {reports[0] == reports[1]}")
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ class DiceJudge:
 
 
 def fill(location, rows, keywords, days):
-    """Every post is stored. The first keyword is the busiest, and one post in 100 is on Mastodon."""
+    """Every post is stored. The first keyword is the busiest; one post in 100 is on Mastodon."""
     random, step = np.random.default_rng(0), timedelta(days=days) / rows
     start, weights = datetime.now(UTC) - rows * step, 1 / np.arange(1, len(keywords) + 1)
     with open_database(location, write=True) as db:

@@ -119,6 +119,9 @@ def test_an_outage_that_is_still_going_on_is_a_gap(sqlite, state, shown):
     assert period_totals(sqlite, Filter(), MINUTE)[-1].gap is shown
     rows = period_totals(sqlite, Filter(until=now), MINUTE)
     assert [row.gap for row in rows[:12]] == [False] * 2 + [True] * 10
+    # Another source goes on without it.
+    feed(sqlite, [post(2, source="bluesky", created_at=now - 7 * MINUTE)])
+    assert [row.gap for row in period_totals(sqlite, Filter(), MINUTE)[:6]] == [0, 0, 1, 1, 1, 1]
 
 
 @given(st.lists(st.tuples(st.integers(0, 10_000), st.floats(0, 1)), min_size=1, max_size=20))

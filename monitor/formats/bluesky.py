@@ -90,7 +90,9 @@ class _Version(Struct):
     kind: str | None = field(default=None, name="$type")
 
 
-_V1, _V2, _VERSION = (msgspec.json.Decoder(kind) for kind in (EventV1, EventV2, _Version))
+_V1 = msgspec.json.Decoder(EventV1)
+_V2 = msgspec.json.Decoder(EventV2)
+_VERSION = msgspec.json.Decoder(_Version)
 
 
 def decode(frame: Json) -> Frame:

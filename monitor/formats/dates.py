@@ -26,7 +26,7 @@ _ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PS
 
 _X_STYLE = re.compile(r"[A-Z]{3} ([A-Z]{3}) (\d\d) (\d\d:\d\d:\d\d) ([+-]\d{4}) (\d{4})")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]+(?:Z|[+-][\d:]+)?)?|\d{8}T\d+Z?")
-_NUMBER = re.compile(r"\d+(?:\.\d+)?|\d\.\d{9,}E\+?\d\d?")
+_NUMBER = re.compile(r"\d+\.\d+|\d\.\d{9,}E\+?\d\d?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{6})?")
 _CLOCK = re.compile(
     r"(?:T|\bAT )?(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([AP])\.?M\b\.?)?"
@@ -44,7 +44,7 @@ def read_time(value: object, order: DateOrder | None = None) -> datetime | None:
     """The moment in UTC, or None for an empty value. Raises Malformed."""
     try:
         if isinstance(value, str):
-            moment = _from_text(value, order)
+            moment = _from_iso(value) or _from_text(value, order)
         elif isinstance(value, int | float) and not isinstance(value, bool):
             moment = _from_number(value)
         elif value is None or isinstance(value, datetime):
@@ -59,7 +59,7 @@ def read_time(value: object, order: DateOrder | None = None) -> datetime | None:
     except (ValueError, OverflowError, OSError, KeyError):
         raise Malformed(
             f"{str(value)[:60]!r} is not a time: write it like 2027-01-02T09:00:00Z, "
-            "or name another field with --time-field"
+            "or name another field with --time-field ('' for none)"
         ) from None
 
 
@@ -77,17 +77,30 @@ def _from_number(number: float) -> datetime:
     return EPOCH + timedelta(microseconds=number // 1000)
 
 
+def _from_iso(text: str) -> datetime | None:
+    """The commonest spelling, in a tenth of the time that the rest take."""
+    if len(text) < 16 or text[4] != "-" or text[10] not in "T ":
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment if moment.tzinfo else datetime.fromisoformat(text + "Z")
+    except ValueError:
+        return None
+
+
 def _from_text(value: str, order: DateOrder | None) -> datetime | None:
     text = " ".join(value.upper().split())
     if len(text) > 80:
         raise ValueError
+    if text.isdigit():
+        return _from_number(int(text))
     if _ISO.fullmatch(text):
         return datetime.fromisoformat(text)
     if found := _X_STYLE.fullmatch(text):
         month, day, clock, offset, year = found.groups()
         return datetime.fromisoformat(f"{year}-{_MONTHS[month]:02}-{day}T{clock}{offset}")
     if _NUMBER.fullmatch(text):
-        return _from_number(int(text) if text.isdigit() else float(text))
+        return _from_number(float(text))
     if text in _MISSING:
         return None
     if not (found := _CLOCK.search(text)):

@@ -189,7 +189,7 @@ def _refuse(_record: Record) -> None:
 
 
 def _is_list(value: Raw | None) -> bool:
-    return value is not None and memoryview(value)[:1] == b"["
+    return value is not None and memoryview(value)[0] == ord("[")
 
 
 def _from_x(page: dict[str, Raw]) -> bool:

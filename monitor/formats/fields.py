@@ -13,7 +13,7 @@ _USUAL = {
     "tweetcontent commenttext commentbody comment post reviewtext review sentence",
     "id": "tweetid statusid idstr commentid id postid messageid",
     "time": "createdat createdutc timestamp datetime created createdtime createddate tweetcreated "
-    "tweetcreatedat publishedat postedat published posted postdate tweetdate timestampms date time",
+    "tweetcreatedat publishedat postedat postdate tweetdate timestampms date time",
     "author": "author username screenname user handle authorusername authorname userscreenname "
     "authorid userid",
     "lang": "lang language langs",
@@ -29,7 +29,7 @@ _NOT_IN_NAME = re.compile(r"\(utc\)|[\W_]+")
 
 
 class Fields(Struct, frozen=True, kw_only=True):
-    """What the user says of plain records. `a.b` reaches into a JSON object."""
+    """What the user says of plain records. `a.b` reaches into a JSON object; "" is no field."""
 
     text_field: str | None = None
     id_field: str | None = None
@@ -41,7 +41,8 @@ class Fields(Struct, frozen=True, kw_only=True):
 
     def named(self) -> dict[str, str]:
         """The user's field for each role that has one."""
-        return {role: name for role in _USUAL if (name := getattr(self, f"{role}_field", None))}
+        names = {role: getattr(self, f"{role}_field", None) for role in _USUAL}
+        return {role: name for role, name in names.items() if name is not None}
 
     def text_names(self) -> tuple[str, ...]:
         return (normalise(self.text_field),) if self.text_field else TEXT_NAMES
@@ -78,10 +79,12 @@ def locate(keys: Sequence[str], fields: Fields) -> dict[str, list[Place]]:
         for role, names in usual.items()
     }
     for role, name in fields.named().items():
-        found = find(name) or find(*name.split("."))
+        found = (find(name) or find(*name.split("."))) if name else []
         places[role] = sorted(found, key=lambda place: keys[place.index] != name)
     if places["time"] and places["time"][:1] == find("date")[:1]:
         places["clock"] = find("time")
+    if not fields.text_field and find("full_text"):
+        places["short_text"] = find("text")
     return {role: found for role, found in places.items() if found}
 
 

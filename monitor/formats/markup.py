@@ -1,5 +1,6 @@
 """The text that a reader sees in a post's HTML."""
 
+from html import unescape
 from html.parser import HTMLParser
 
 from monitor.formats.parsing import Malformed
@@ -8,8 +9,10 @@ _BREAKS = {"p": "\n\n", "blockquote": "\n\n", "pre": "\n\n", "br": "\n", "li": "
 
 
 def visible_text(html: str) -> str:
-    reader = _Reader()
     try:
+        if html.startswith("<p>") and html.endswith("</p>") and html.count("<") == 2:
+            return unescape(html[3:-4]).strip()  # a bare paragraph needs no parser
+        reader = _Reader()
         reader.feed(html)
         reader.close()
     except (AssertionError, ValueError):

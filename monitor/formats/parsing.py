@@ -43,6 +43,8 @@ def parse(decoder: msgspec.json.Decoder[T], record: Json) -> T:
         raise Malformed("JSON nested too deeply") from None
     except UnicodeError:
         raise NotUtf8 from None
+    except msgspec.ValidationError as error:
+        raise Malformed(_reword(str(error))) from None
     except FAILURES as error:
         if "invalid UTF-8" in str(error):
             raise NotUtf8 from None
@@ -55,7 +57,11 @@ def _explain(complaint: str, record: Json) -> str:
         return "the JSON holds half a character (a lone surrogate)"
     if complaint == "Input data was truncated":
         return "the JSON is cut off"
-    complaint = complaint.replace("JSON is malformed", "broken JSON").replace(" - at `$.", " at `")
+    return _reword(complaint.replace("JSON is malformed", "broken JSON"))
+
+
+def _reword(complaint: str) -> str:
+    complaint = complaint.replace(" - at `$.", " at `")
     return complaint[0].lower() + complaint[1:200]
 
 

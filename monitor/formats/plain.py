@@ -29,7 +29,7 @@ _HANDLE_KEYS = ("username", "screen_name", "handle", "acct", "name", "id")
 
 def row_type(keys: Sequence[str], fields: Fields) -> type[Struct]:
     """A struct that takes a table's cells in order, and has an attribute for each role."""
-    names, attributes = _roles(len(keys), locate(keys, fields))
+    names, attributes = _roles(keys, locate(keys, fields))
     return msgspec.defstruct("Row", names, namespace=attributes, gc=False)
 
 
@@ -46,7 +46,7 @@ def object_type(keys: Sequence[str], fields: Fields, types: Mapping[str, Any]) -
         decisive |= {index for index, key in enumerate(keys) if normalise(key) in EXPORT_NAMES}
     if "clock" in places:
         decisive.add(places["time"][0].index)
-    names, attributes = _roles(len(keys), places)
+    names, attributes = _roles(keys, places)
     return msgspec.defstruct(
         "Row",
         [
@@ -69,6 +69,7 @@ def to_events(
     rows: Iterable[Any], id_prefix: str, number: int, order: DateOrder | None
 ) -> Iterator[Event]:
     """One event a row. A row with no id of its own gets the prefix and its number."""
+    from_iso = datetime.fromisoformat
     for row in rows:
         number += 1
         text, post_id, time, author, lang = row.text, row.id, row.time, row.author, row.lang
@@ -78,36 +79,45 @@ def to_events(
         # Each call is left out for the usual value, as together they cost more than the parsing.
         if type(post_id) is not str or not post_id.isdigit() or len(post_id) > 100:
             post_id = (None if post_id is None else _exact_id(post_id)) or (
-                f"{id_prefix}{number:010}"
+                id_prefix + str(number).zfill(10)
             )
-        if time is not None:
-            time = _read_time(time, order)
+        try:
+            moment = None if time is None else from_iso(time)
+        except (TypeError, ValueError):
+            moment = read_time(time, order)
+        if moment is not None and moment.tzinfo is not UTC:
+            moment = read_time(time, order)
         if author is not None and (type(author) is not str or not author):
             author = _author(author)
         if lang is not None and lang != "en":
             lang = _language(lang)
-        source = PLAIN_SOURCE if row.source is None else _source(row.source)
+        source = PLAIN_SOURCE if row.source is None else _source(row.source, row.exported)
         url = row.url
         yield Post(
-            source, post_id, text, time, author, lang, url if url and type(url) is str else None
+            source, post_id, text, moment, author, lang, url if url and type(url) is str else None
         )
 
 
-def _roles(count: int, places: Mapping[str, list[Place]]) -> tuple[list[str], dict[str, object]]:
+def _roles(
+    keys: Sequence[str], places: Mapping[str, list[Place]]
+) -> tuple[list[str], dict[str, object]]:
     """A name for each field, which is its role if it has one, and attributes for other roles."""
-    names = [f"key{index}" for index in range(count)]
+    names = [f"key{index}" for index in range(len(keys))]
+    getters = {role: _getter(names, found[0]) for role, found in places.items()}
+    combined: dict[str, Callable[[Struct], object]] = {}
+    if "clock" in places:
+        combined["time"] = lambda row: _join(getters["time"](row), getters["clock"](row))
+    if "short_text" in places:
+        combined["text"] = lambda row: getters["text"](row) or getters["short_text"](row)
     for role, (place, *_) in places.items():
-        if not place.path and not (role == "time" and "clock" in places):
+        if not place.path and role not in combined:
             names[place.index] = role
     attributes: dict[str, object] = {
-        role: property(_getter(names, places[role][0])) if role in places else None
+        role: property(combined.get(role) or getters[role]) if role in places else None
         for role in USUAL_NAMES
         if role not in names
     }
-    if "clock" in places:
-        date, clock = (_getter(names, places[role][0]) for role in ("time", "clock"))
-        attributes["time"] = property(lambda row: _join(date(row), clock(row)))
-    return names, attributes
+    return names, attributes | {"exported": is_export(keys)}
 
 
 def _getter(names: Sequence[str], place: Place) -> Callable[[Struct], object]:
@@ -145,16 +155,6 @@ def _exact_id(value: object) -> str | None:
     raise Malformed(f"the id is neither a string nor a number: {str(value)[:40]}")
 
 
-def _read_time(value: Any, order: DateOrder | None) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(value)
-        if moment.tzinfo is UTC:
-            return moment
-    except (TypeError, ValueError):
-        pass
-    return read_time(value, order)
-
-
 def _author(value: object) -> str | None:
     if isinstance(value, dict):
         value = next(filter(None, map(value.get, _HANDLE_KEYS)), None)
@@ -167,6 +167,11 @@ def _language(value: object) -> str | None:
     return value.strip() if isinstance(value, str) and value.strip() not in _NO_VALUE else None
 
 
-def _source(value: object) -> str:
-    """A column of that name more often holds an app, such as `Twitter for iPhone`."""
-    return _PLATFORMS.get(str(value).strip().lower(), PLAIN_SOURCE)
+def _source(value: object, exported: bool) -> str:
+    """Outside our own exports, a column of that name more often holds `Twitter for iPhone`."""
+    name = str(value).strip().lower()
+    return (
+        name
+        if exported and name.isalpha() and len(name) < 20
+        else _PLATFORMS.get(name, PLAIN_SOURCE)
+    )

@@ -18,7 +18,7 @@ class RowDecoder:
         self._order = fields.date_order
         self._guarded = is_export(header)
 
-    def decode_all(self, rows: Sequence[list[str] | Malformed], origin: Origin) -> list[Event]:
+    def decode_all(self, rows: Sequence[Sequence[str] | Malformed], origin: Origin) -> list[Event]:
         """One event for each row. A Malformed stands for a row that could not be split."""
         events: list[Event] = []
         remaining: Iterable[Any] = iter(rows)
@@ -39,5 +39,5 @@ class RowDecoder:
         return events
 
 
-def _unguard(row: list[str]) -> list[str]:
+def _unguard(row: Sequence[str]) -> list[str]:
     return [unguard_cell(cell) if cell[:1] == "'" or "\\" in cell else cell for cell in row]

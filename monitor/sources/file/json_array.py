@@ -52,7 +52,9 @@ def _take_many(buffer: bytes, at: int, records: list[bytes | Raw]) -> int:
             comma = buffer.rfind(b"}", at, cut) + 1
             if buffer[comma:cut].strip() == b",":
                 with suppress(*FAILURES):
-                    records += _ELEMENTS.decode(b"[%b]" % memoryview(buffer)[at:comma])
+                    records += _ELEMENTS.decode(
+                        b"".join((b"[", memoryview(buffer)[at:comma], b"]"))
+                    )
                     return cut
     return at
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from io import BytesIO
-from itertools import islice
+from itertools import islice, takewhile
 
 from monitor.formats.fields import KNOWN_NAMES, list_names, normalise
 from monitor.sources.file.chunks import Layout, NoPosts
@@ -27,8 +27,13 @@ _CONTAINERS = {
 }
 
 
-def find_layout(head: bytes, name: str, wanted: Collection[str], *, whole: bool) -> Layout | None:
-    """None if it takes more of the file to tell. A table must have one of the wanted columns."""
+def find_layout(
+    head: bytes, name: str, wanted: Collection[str], *, whole: bool, paused: bool
+) -> Layout | None:
+    """None if it takes more of the file to tell. A table must have one of the wanted columns.
+
+    The head is `whole` if nothing follows it, and `paused` if nothing does yet.
+    """
     lines = _opening(head)
     filled = [line for line in lines if line.strip()]
     first_json = next(
@@ -38,14 +43,18 @@ def find_layout(head: bytes, name: str, wanted: Collection[str], *, whole: bool)
         # The line just above the first JSON is more likely a damaged record than a header.
         above = lines if first_json is None else lines[: max(first_json - 1, 0)]
         closed = [line for line in above if whole or line.endswith(b"\n")]
-        if table := find_table([line[:_LONGEST_HEADER] for line in closed], wanted):
+        if table := find_table(list(takewhile(_could_be_header, closed)), wanted):
             return table
     full = whole or len(filled) >= OPENING_LINES or len(head) >= _OPENING_BYTES
     if first_json is not None and b"\0" not in lines[0][:512]:
         return _json_layout(lines, first_json, full)
-    if full:
+    if full or (paused and len(filled) > 2):
         raise NoPosts(f"{name} {_describe(head, filled, wanted)}")
     return None
+
+
+def _could_be_header(line: bytes) -> bool:
+    return len(line) <= _LONGEST_HEADER
 
 
 def _opening(head: bytes) -> list[bytes]:
@@ -82,7 +91,7 @@ def _describe(head: bytes, lines: list[bytes], wanted: Collection[str]) -> str:
         return f"is {container}"
     if b"\0" in head[:4096] or "\ufffd" in lines[0].decode(errors="replace"):
         return "is not UTF-8 text: if it is a feed, name its encoding with --encoding"
-    headers = [table.header for table in readings(lines)]
+    headers = [table.header for table in readings(list(filter(_could_be_header, lines)))]
     header = max(
         headers,
         key=lambda cells: (len(KNOWN_NAMES.intersection(map(normalise, cells))), len(cells) > 1),

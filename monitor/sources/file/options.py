@@ -14,6 +14,8 @@ class FileOptions(Fields, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy"):
             raise UsageError(f"--date-order must be dmy or mdy, not {self.date_order!r}")
+        if self.text_field == "":
+            raise UsageError("--text-field is empty: name the column or key that holds the text")
         if self.speed is not None and not 0 < self.speed < math.inf:
             raise UsageError("--speed must be above 0: 60 plays an hour in a minute")
         try:

@@ -1,5 +1,7 @@
 """How far a file has been read, in a form that shows whether it is still the same file."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
 
@@ -19,7 +21,7 @@ class Position(Struct, omit_defaults=True):
     mark: Mark
     records: int  # before the mark, blank ones aside
     id_prefix: str
-    tail: Mark | None = None  # past a last record with no newline, which may yet grow
+    tail: Position | None = None  # past a last record with no newline, which may yet grow
     stamp: str = ""  # the file as it was when read to its end
 
     def encode(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from threading import Event as Flag
 from typing import Any
 
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from monitor.errors import MonitorError
@@ -27,6 +28,7 @@ FEED = "replay"
 MAX_OPENING_MALFORMED = 10_000
 MAX_OPENING_RECORDS = 1_000_000
 _MAX_UNDECODABLE = 10
+_ATTRIBUTES = {"time": "created_at", "author": "author", "lang": "lang", "url": "url"}
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +62,7 @@ class _Reading:
         self.id_prefix = ""
         self.count = 0
         self._line_of: Callable[[int], int] = int
+        self._bytes_read: Callable[[], int] = int
         self._malformed = self._undecodable = self._reported_bytes = 0
         self._first_problem = self._first_undecodable = ""
         # Nothing is given out until a post shows that this is a feed, so a failure leaves no trace.
@@ -70,32 +73,36 @@ class _Reading:
             log.info("%s was already read with these settings, and has not changed", self._name)
             yield Batch([], Checkpoint(FEED, bytes_read=int(self._stamp.partition(":")[0])))
             return
-        with open_blocks(self._path, self._options, stop) as (blocks, bytes_read):
+        with open_blocks(self._path, self._options, stop) as (blocks, self._bytes_read):
             scanner = Scanner(blocks, self._name)
-            while not (layout := scanner.find_layout(self._options.text_names())):
+            try:
+                yield from self._scan(scanner, saved)
+            except NoPosts:
+                rotated = self._options.follow and self._key and self._stamp != stamp_of(self._path)
+                if not (rotated and scanner.ended):
+                    raise
+
+    def _scan(self, scanner: Scanner, saved: Position | None) -> Iterator[Batch | None]:
+        wanted = self._options.text_names()
+        while not (layout := scanner.find_layout(wanted, patient=self._key is None)):
+            yield None
+        position = self._resume(scanner, saved) if saved else self._position(scanner)
+        decoder = self._decoder(layout)
+        for chunk in scanner.chunks(layout, single=self._options.speed is not None):
+            if chunk is None:
                 yield None
-            if saved:
-                self._resume(scanner, saved)
-            position = saved and Position(scanner.mark, self.count, self.id_prefix)
-            decode = self._decoder(layout)
-            for chunk in scanner.chunks(layout, single=self._options.speed is not None):
-                if chunk is None:
-                    yield None
-                    continue
-                before = Position(scanner.mark, self.count, "")
-                events = self._decode(decode, chunk, scanner.lines)
-                scanner.pass_over(chunk)
-                position = Position(scanner.mark, self.count, self.id_prefix)
-                if scanner.in_tail:
-                    position = Position(before.mark, before.records, self.id_prefix, scanner.mark)
-                if (released := self._release(events)) is not None:
-                    yield self._batch(released, position, bytes_read())
-            if self._held is not None or position is None:
-                raise self._no_posts()
-            if saved and saved.tail == position.mark:
-                position = saved
-            position.stamp = self._stamp
-            yield self._batch([], position, bytes_read())
+                continue
+            before = self._position(scanner)
+            events = self._decode(decoder, chunk, scanner.lines)
+            scanner.pass_over(chunk)
+            position = self._position(scanner)
+            if scanner.in_tail:
+                position = replace(before, tail=position)
+            if (released := self._release(events)) is not None:
+                yield self._batch(released, position)
+        if self._held is not None:
+            raise self._no_posts()
+        yield self._batch([], replace(position, stamp=self._stamp))
 
     def reject(self, index: int, error: Malformed) -> Skipped:
         problem = f"{self._name}:{self._line_of(index)}: {error}"
@@ -108,22 +115,23 @@ class _Reading:
         self._first_problem = self._first_problem or problem
         return Skipped(Outcome.MALFORMED, problem)
 
-    def _resume(self, scanner: Scanner, saved: Position) -> None:
+    def _position(self, scanner: Scanner) -> Position:
+        return Position(scanner.mark, self.count, self.id_prefix)
+
+    def _resume(self, scanner: Scanner, saved: Position) -> Position:
         if not scanner.skip_to(saved.mark):
             raise _Changed
-        self.id_prefix, self.count, self._held = saved.id_prefix, saved.records, None
-        if saved.tail and scanner.skip_tail(saved.tail):
-            self.count += 1
-        elif not saved.records:
-            self.id_prefix = ""
-        log.info("%s: going on after line %s", self._name, f"{scanner.lines:,}")
+        reached = saved.tail if saved.tail and scanner.skip_tail(saved.tail.mark) else saved
+        self.id_prefix, self.count, self._held = reached.id_prefix, reached.records, None
+        log.info("%s: going on from line %s", self._name, f"{scanner.lines + 1:,}")
+        return saved
 
     def _decoder(self, layout: Layout) -> Decoder | RowDecoder:
         if not isinstance(layout, Table):
             return Decoder(self._options)
         found = locate(layout.header, self._options)
         for role, name in self._options.named().items():
-            if role not in found:
+            if name and role not in found:
                 raise MonitorError(
                     f"{self._name} has no {name!r} column for --{role}-field, "
                     f"only {list_names(layout.header)}"
@@ -146,10 +154,21 @@ class _Reading:
         self._held += events
         if any(type(event) is not Skipped for event in events):
             events, self._held = self._held, None
+            self._check_named_fields(events)
             return events
         if self._malformed >= MAX_OPENING_MALFORMED or len(self._held) >= MAX_OPENING_RECORDS:
             raise self._no_posts()
         return None
+
+    def _check_named_fields(self, events: list[Event]) -> None:
+        """Any JSON record may lack a key, so a misspelt one shows only in what comes out."""
+        for role, name in self._options.named().items():
+            if (
+                name
+                and role in _ATTRIBUTES
+                and not any(getattr(event, _ATTRIBUTES[role], None) for event in events)
+            ):
+                log.warning("%s: its first posts have no %r for --%s-field", self._name, name, role)
 
     def _no_posts(self) -> NoPosts:
         if not (records := len(self._held or ())):
@@ -160,9 +179,10 @@ class _Reading:
         )
         return NoPosts(f"{self._name} holds no posts in the {records:,} record(s) read: {reason}")
 
-    def _batch(self, events: list[Event], position: Position, bytes_read: int) -> Batch:
+    def _batch(self, events: list[Event], position: Position) -> Batch:
         moved = {self._key: position.encode()} if self._key else {}
         self._positions |= moved
+        bytes_read = self._bytes_read()
         progress, self._reported_bytes = bytes_read - self._reported_bytes, bytes_read
         return Batch(events, Checkpoint(FEED, moved, bytes_read=progress))
 
@@ -170,7 +190,7 @@ class _Reading:
 def _id_prefix(records: Sequence[Any]) -> str:
     """From the first record, which neither a new name, nor repacking, nor an append changes."""
     for record in records:
-        if isinstance(record, list):
+        if isinstance(record, list | tuple):
             return xxh3_64_hexdigest("\0".join(record).encode())[:12] + "-"
         if not isinstance(record, Malformed) and (text := bytes(record).strip()).startswith(b"{"):
             return xxh3_64_hexdigest(text.replace(b"\r", b""))[:12] + "-"

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from threading import Event
 
 from monitor.errors import MonitorError
 from monitor.records import Batch
 from monitor.sources.file.chunks import NoPosts
-from monitor.sources.file.listing import Promise, display_name, is_pipe, list_files
+from monitor.sources.file.listing import STDIN, Promise, display_name, list_files
 from monitor.sources.file.options import FileOptions
 from monitor.sources.file.pacing import pace
 from monitor.sources.file.position import stamp_of
@@ -36,7 +37,8 @@ class _Replay:
     ) -> None:
         self._paths, self._options, self._stop = paths, options, stop
         self._positions = dict(saved)
-        self._failures: list[MonitorError] = []
+        self._failures: dict[str, MonitorError] = {}
+        self._warnings: dict[str, str] = {}
         self._found_feed = False
 
     def batches(self) -> Iterator[Batch | None]:
@@ -47,12 +49,9 @@ class _Replay:
             else:
                 for path, promise in files.items():
                     yield from self._read(path, promise, alone=len(files) == 1)
-        if len(self._failures) > 1:
-            raise MonitorError(
-                f"{len(self._failures)} files failed; the first: {self._failures[0]}"
-            )
-        if self._failures:
-            raise self._failures[0]
+        if failures := list(self._failures.values()):
+            others = f"{len(failures)} files failed; the first: " if len(failures) > 1 else ""
+            raise MonitorError(f"{others}{failures[0]}")
         if not self._found_feed and not self._stop.is_set():
             folders = ", ".join(map(display_name, self._paths))
             raise NoPosts(f"found no feed in {folders}: name the files to read")
@@ -66,41 +65,48 @@ class _Replay:
                 self._found_feed |= batch is not None
                 yield batch
         except MonitorError as error:
-            if isinstance(error, NoPosts) and promise is Promise.MAYBE:
-                log.warning("passing over a file: %s", error)
-                return
-            self._failures.append(error)
-            if not alone:
-                log.warning("%s", error)
+            passed_over = isinstance(error, NoPosts) and promise is Promise.MAYBE
+            if not passed_over:
+                self._failures[path] = error
+            if not alone or passed_over:
+                self._warn(path, f"passing over a file: {error}" if passed_over else str(error))
+
+    def _warn(self, path: str, message: str) -> None:
+        """A followed file is tried again whenever it changes, and may fail alike each time."""
+        if self._warnings.get(path) != message:
+            self._warnings[path] = message
+            log.warning("%s", message)
 
     def _follow_all(self, files: dict[str, Promise]) -> Iterator[Batch | None]:
         """Takes what each file has in turn, and looks for new files in the folders."""
         folders = [path for path in self._paths if path not in files]
         alone = len(files) == 1 and not folders
-        tails: dict[str, Iterator[Batch | None]] = {}
-        ended: set[str] = set()
-        while folders or len(ended) < len(files):
-            for path, promise in files.items():
-                if path not in ended:
-                    tail = tails.setdefault(path, self._follow(path, promise, alone))
-                    for batch in tail:
-                        yield batch
-                        if batch is None:
-                            break
-                    else:
-                        ended.add(path)
-            if self._stop.wait(POLL_SECONDS) and not any(map(is_pipe, files.keys() & {"-"})):
-                raise Stopped
+        tails = {path: self._follow(path, promise, alone) for path, promise in files.items()}
+        while tails or folders:
+            last_round = self._stop.is_set()
+            for path, tail in list(tails.items()):
+                for batch in tail:
+                    yield batch
+                    if batch is None:
+                        break
+                else:
+                    del tails[path]
+            if last_round:
+                return
+            self._stop.wait(POLL_SECONDS)
             with suppress(MonitorError):  # a folder may be away for a moment
-                files = list_files(folders) | files if folders else files
+                for path, promise in list_files(folders).items():
+                    if path not in files:
+                        files[path], tails[path] = promise, self._follow(path, promise, alone)
 
     def _follow(self, path: str, promise: Promise, alone: bool) -> Iterator[Batch | None]:
         """Reads the file again whenever it was rotated or truncated."""
         while True:
-            stamp, failures = stamp_of(path), len(self._failures)
-            once = path == "-" or (bool(stamp) and is_pipe(path))
+            stamp = stamp_of(path)
+            once = path == STDIN or promise is Promise.OTHER or Path(path).is_fifo()
             yield from self._read(path, promise, alone)
-            if once or promise is Promise.OTHER or (alone and len(self._failures) > failures):
+            if once or (alone and self._failures):
                 return
             while stamp_of(path) in (stamp, ""):
                 yield None
+            self._failures.pop(path, None)

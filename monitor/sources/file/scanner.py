@@ -20,7 +20,7 @@ class Scanner:
         self._buffer = b""
         self._digest = xxh3_128()
         self._offset = 0
-        self._ended = False
+        self.ended = False
         self.lines = 0  # before the chunk that was given out last
         self.in_tail = False  # whether that chunk is a last record with no newline
 
@@ -28,10 +28,10 @@ class Scanner:
     def mark(self) -> Mark:
         return Mark(self._offset, self.lines, self._digest.hexdigest())
 
-    def find_layout(self, wanted: Collection[str]) -> Layout | None:
+    def find_layout(self, wanted: Collection[str], patient: bool = True) -> Layout | None:
         """Reads another block. None if that is not yet enough to tell."""
-        self._fill()
-        return find_layout(self._buffer, self._name, wanted, whole=self._ended)
+        paused = not self._fill() and not patient
+        return find_layout(self._buffer, self._name, wanted, whole=self.ended, paused=paused)
 
     def skip_to(self, mark: Mark) -> bool:
         """Whether the file up to the mark is what it was."""
@@ -50,8 +50,8 @@ class Scanner:
             pass
         digest = self._digest.copy()
         digest.update(self._buffer[:size])
-        unchanged = digest.hexdigest() == tail.digest and self._buffer[size : size + 1] in b"\r\n"
-        return unchanged and self.skip_to(tail)
+        closed = self.ended or self._buffer[size : size + 1] in (b"\r", b"\n")
+        return closed and digest.hexdigest() == tail.digest and self.skip_to(tail)
 
     def chunks(self, layout: Layout, single: bool = False) -> Iterator[Chunk | None]:
         """None says that nothing new has come. `pass_over` each chunk before the next."""
@@ -59,14 +59,14 @@ class Scanner:
             self.lines += self._buffer.count(b"\n", 0, title)
             self._take(title)
         while True:
-            while (chunk := self._split(layout, single)).size:
+            while not self._overlong(layout) and (chunk := self._split(layout, single)).size:
                 yield chunk
             if len(self._buffer) > MAX_RECORD_BYTES:
                 yield from self._drop_line(layout)
-            elif self._ended:
+            elif self.ended:
                 break
             else:
-                while not self._fill() and not self._ended:
+                while not self._fill() and not self.ended:
                     yield None
         if self._buffer:
             self.in_tail = True
@@ -75,6 +75,13 @@ class Scanner:
     def pass_over(self, chunk: Chunk) -> None:
         self._take(chunk.size)
         self.lines += chunk.lines
+
+    def _overlong(self, layout: Layout) -> bool:
+        return (
+            len(self._buffer) > MAX_RECORD_BYTES
+            and not isinstance(layout, JsonArray)
+            and self._buffer.find(b"\n", 0, MAX_RECORD_BYTES + 1) < 0
+        )
 
     def _split(self, layout: Layout, single: bool) -> Chunk:
         try:
@@ -92,17 +99,17 @@ class Scanner:
                 f"{self._name}:{self.lines + 1}: {_TOO_LONG}, or is not closed: "
                 "save the posts as a plain array, or one to a line"
             )
-        while b"\n" not in self._buffer and not self._ended:
+        while b"\n" not in self._buffer and not self.ended:
             self._take(len(self._buffer))
             if not self._fill():
                 yield None
         size = self._buffer.find(b"\n") + 1
-        yield Chunk([Malformed(_TOO_LONG)], size, min(size, 1), int)
+        yield Chunk([Malformed(_TOO_LONG)], size or len(self._buffer), min(size, 1), int)
 
     def _fill(self) -> bool:
         """Whether more came."""
         block = next(self._blocks, None)
-        self._ended = block is None
+        self.ended = block is None
         self._buffer += block or b""
         return bool(block)
 

@@ -1,19 +1,27 @@
 """CSV and its kin: a header, perhaps under a title, and rows whose cells may span lines."""
 
 import csv
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from io import BytesIO, StringIO
 from itertools import accumulate, islice
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from monitor.formats.fields import KNOWN_NAMES, is_export, normalise
 from monitor.formats.parsing import Malformed
 from monitor.sources.file.chunks import MAX_RECORD_BYTES, Chunk
+from monitor.sources.file.tidy_rows import split_tidy
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"  # for a single column, whose commas are text
+_NAME = re.compile(r"\s*(?!\d)(?:[\w.:#%()/-]+(?:\s+|$)){0,3}")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
@@ -23,12 +31,28 @@ class Table(Struct):
     header: list[str]
     separator: str
     padded: bool  # a space follows each separator
+    keep_returns: bool  # else a CRLF inside a cell came from converting the file's line ends
 
     def split(self, buffer: bytes, *, last: bool, single: bool) -> Chunk:
         """Raises UnicodeDecodeError."""
+        tidy = None if last or single or self.padded else self._split_tidy(buffer)
+        return tidy or self._split_any(buffer, last, single)
+
+    def _split_tidy(self, buffer: bytes) -> Chunk | None:
+        width = len(self.header)
+        rows, size = split_tidy(buffer, self.separator.encode(), width, self.keep_returns) or (
+            [],
+            0,
+        )
+        if not rows or ("",) * width in rows or tuple(self.header) in rows:
+            return None
+        slowly = cache(lambda: self._split_any(buffer[:size], last=False, single=False))
+        return Chunk(rows, size, buffer.count(b"\n", 0, size), lambda row: slowly().line_of(row))
+
+    def _split_any(self, buffer: bytes, last: bool, single: bool) -> Chunk:
         size = len(buffer) if last else buffer.rfind(b"\n") + 1
         text = str(memoryview(buffer)[:size], "utf-8")
-        if "\r" in text and not is_export(self.header):
+        if "\r" in text and not self.keep_returns:
             text = text.replace("\r\n", "\n")
         lines = StringIO(text, newline="\n").readlines()
         rows: list[list[str] | Malformed] = []
@@ -55,6 +79,10 @@ class Table(Struct):
                 for row in reader:
                     if len(row) != width and not _fit(row, width):
                         break
+                    if base + reader.line_num > taken + 1 and self._are_rows(
+                        lines[taken : taken + 2]
+                    ):
+                        break
                     if any(row) and row != header:
                         rows.append(row)
                         starts.append(taken)
@@ -64,7 +92,8 @@ class Table(Struct):
                 else:
                     return taken
             except csv.Error as error:
-                if not last and "end of data" in str(error):
+                unfinished = not last and "end of data" in str(error)
+                if unfinished and not self._are_rows(lines[taken : taken + 2]):
                     return taken
             # Going on from the next line keeps a stray quote from swallowing the rows after it.
             rows.append(self._salvage(lines[taken]))
@@ -72,16 +101,21 @@ class Table(Struct):
             taken += 1
         return taken
 
-    def _reader(self, lines: Iterator[str]) -> "csv._reader":
+    def _reader(self, lines: Iterator[str]) -> "Reader":
         return csv.reader(
             lines, delimiter=self.separator, skipinitialspace=self.padded, strict=True
         )
+
+    def _are_rows(self, lines: list[str]) -> bool:
+        """Whether what reads as one quoted cell is rather rows, between two literal quotes."""
+        tabs = len(self.header) - 1
+        return self.separator == "\t" and [line.count("\t") for line in lines] == [tabs, tabs]
 
     def _salvage(self, line: str) -> list[str] | Malformed:
         """Many programs write quotes as they are, above all between tabs."""
         width = len(self.header)
         cells = line.rstrip("\r\n").split(self.separator)
-        if self.separator != "\t" and line.count('"') % 2:
+        if self.separator not in ("\t", _NO_SEPARATOR) and line.count('"') % 2:
             return Malformed("a quoted cell is not closed")
         if _fit(cells, width):
             return cells
@@ -104,7 +138,13 @@ def _fit(row: list[str], width: int) -> bool:
 
 def find_table(lines: Sequence[bytes], wanted: Collection[str]) -> Table | None:
     """The header has a wanted name, and more usual names than any title that has one too."""
-    headed = [table for table in readings(lines) if _count(table.header, wanted)]
+    headed, widest = [], 0
+    for table in readings(lines):
+        # Under a line as wide, a row of data may just happen to hold a word such as `tweet`.
+        plausible = len(table.header) > widest or all(map(_NAME.fullmatch, table.header))
+        if plausible and _count(table.header, wanted):
+            headed.append(table)
+        widest = max(widest, len(table.header))
     return max(headed, key=lambda table: _count(table.header, KNOWN_NAMES), default=None)
 
 
@@ -121,7 +161,7 @@ def readings(lines: Sequence[bytes]) -> Iterator[Table]:
             header = splits[separator]
             while header and not header[-1].strip():
                 header.pop()
-            yield Table(end, header, separator, padded=separator + " " in text)
+            yield Table(end, header, separator, separator + " " in text, is_export(header))
 
 
 def _count(header: list[str], names: Collection[str]) -> int:

@@ -30,8 +30,8 @@ def tail_blocks(file: BufferedReader, path: str, size: int) -> Iterator[bytes]:
 
 def _read_at(file: BufferedReader, offset: int, size: int) -> bytes:
     """Past the buffer, which would show the file as it used to be."""
-    file.raw.seek(offset)
-    return file.raw.read(size) or b""
+    os.lseek(file.fileno(), offset, os.SEEK_SET)
+    return os.read(file.fileno(), size)
 
 
 def _is_replaced(file: BufferedReader, path: str) -> bool:

@@ -1,0 +1,62 @@
+"""Splits well-formed CSV by rewriting it as JSON, which takes a third of the csv module's time."""
+
+import re
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from monitor.formats.parsing import FAILURES
+
+_QUOTED = b"\0"  # stands for a quoted stretch
+
+
+def split_tidy(
+    buffer: bytes, separator: bytes, width: int, keep_returns: bool
+) -> tuple[list[tuple[str, ...]], int] | None:
+    """The whole rows at the buffer's front and their size, or None if any is irregular."""
+    if _QUOTED in buffer:
+        return None
+    parts = buffer.split(b'"')  # those at even indexes lie outside quotes
+    size = len(buffer)
+    while parts and (len(parts) % 2 == 0 or b"\n" not in parts[-1]):
+        size -= len(parts.pop()) + 1
+    if not parts:
+        return None
+    parts[-1], _, partial = parts[-1].rpartition(b"\n")
+    size -= len(partial)
+    if b"\\" in buffer:
+        parts = [part.replace(b"\\", b"\\\\") for part in parts]
+
+    outside = b"\n%b\n" % _QUOTED.join(parts[::2])
+    if b"\r" in outside:
+        outside = outside.replace(b"\r\n", b"\n")
+    if _stray_quote(separator).search(outside):
+        return None
+    outside = outside.replace(separator, b'","').replace(b"\n", b'"],["')
+    # Nothing between two quoted stretches means a doubled quote.
+    parts[::2] = [part or b'\\"' for part in outside.split(_QUOTED)]
+    parts[0] = b"[" + parts[0][3:]
+    parts[-1] = parts[-1][:-3] + b"]"
+    text = b"".join(parts)
+    if separator == b"\t" and separator in text:  # inside quotes, which may well be literal ones
+        return None
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\\r\n" if keep_returns else b"\n")
+    try:
+        return _decoder(width).decode(text.replace(b"\n", b"\\n").replace(b"\t", b"\\t")), size
+    except FAILURES:
+        return None
+
+
+@cache
+def _stray_quote(separator: bytes) -> re.Pattern[bytes]:
+    """Finds a quoted stretch that does not fill its cell."""
+    edge = b"[%b\n\0]" % re.escape(separator)
+    return re.compile(b"\0(?:(?<!%b\0)|(?!%b))" % (edge, edge))
+
+
+@cache
+def _decoder(width: int) -> msgspec.json.Decoder[list[tuple[str, ...]]]:
+    row: Any = tuple[(str,) * width]  # type: ignore[misc]
+    return msgspec.json.Decoder(list[row])

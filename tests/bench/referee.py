@@ -89,11 +89,9 @@ def main():
             start = time.perf_counter()
             score(posts)
             rates[name].append(len(posts) / (time.perf_counter() - start))
-    for name, found in rates.items():
-        rate = statistics.median(found)
-        print(
-            f"{name:25} {rate:7,.0f} posts/s {rate / statistics.median(rates['roberta-base']):6.1f}x"
-        )
+    medians = {name: statistics.median(found) for name, found in rates.items()}
+    for name, rate in medians.items():
+        print(f"{name:25} {rate:7,.0f} posts/s {rate / medians['roberta-base']:6.1f}x")
 
 
 if __name__ == "__main__":

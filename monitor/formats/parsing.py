@@ -43,12 +43,11 @@ def parse(decoder: msgspec.json.Decoder[T], record: Json) -> T:
         raise Malformed("JSON nested too deeply") from None
     except UnicodeError:
         raise NotUtf8 from None
-    except msgspec.ValidationError as error:
-        raise Malformed(_reword(str(error))) from None
     except FAILURES as error:
         if "invalid UTF-8" in str(error):
             raise NotUtf8 from None
-        raise Malformed(_explain(str(error), record)) from None
+        mistyped = isinstance(error, msgspec.ValidationError)
+        raise Malformed(_reword(str(error)) if mistyped else _explain(str(error), record)) from None
 
 
 def _explain(complaint: str, record: Json) -> str:

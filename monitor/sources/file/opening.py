@@ -6,10 +6,11 @@ from pathlib import Path
 from threading import Event
 
 from monitor.errors import MonitorError
+from monitor.sources.file.archives import compression_of
 from monitor.sources.file.listing import display_name, is_pipe
 from monitor.sources.file.options import FileOptions
 from monitor.sources.file.pipes import pipe_blocks
-from monitor.sources.file.streams import BLOCK_BYTES, Stopped, as_utf8, compression_of, read_blocks
+from monitor.sources.file.streams import BLOCK_BYTES, Stopped, as_utf8, read_blocks
 from monitor.sources.file.tailing import tail_blocks
 
 _PACED_BLOCK_BYTES = 1 << 15  # records are then cut off one by one, and each cut copies the rest

@@ -1,21 +1,14 @@
 """A file's content in blocks of UTF-8. An empty block means that there is nothing new yet."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from io import BufferedReader
 from itertools import chain
-from typing import Any
 
 from monitor.errors import MonitorError
+from monitor.sources.file.archives import compression_of, unpack
 
 BLOCK_BYTES = 1 << 20
-_COMPRESSIONS = {
-    "gz": rb"\x1f\x8b",
-    "bz2": rb"BZh\d",
-    "xz": rb"\xfd7zXZ\x00",
-    "zst": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
-}
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -29,37 +22,11 @@ class Stopped(Exception):
     """The user asked to stop. Unlike at the end of a file, half a line is not a record."""
 
 
-def compression_of(file: BufferedReader) -> str | None:
-    head = file.peek(6)
-    return next((name for name, magic in _COMPRESSIONS.items() if re.match(magic, head)), None)
-
-
 def read_blocks(file: BufferedReader, name: str, size: int) -> Iterator[bytes]:
     """The bytes as they come, decompressed if need be."""
-    if not (compression := compression_of(file)):
-        yield from iter(lambda: file.read1(size), b"")
-        return
-
-    from xopen import xopen
-
-    opener: Any = xopen
-    pieces: list[bytes] = []
-    gathered, least = 0, size if file.seekable() else 1
-    try:
-        with opener(file, "rb", threads=0, format=compression) as unpacked:
-            while piece := unpacked.read1(size):
-                pieces.append(piece)
-                if (gathered := gathered + len(piece)) >= least:
-                    yield b"".join(pieces)
-                    pieces, gathered = [], 0
-    except Exception as error:  # each decompressor has a class of its own
-        yield b"".join(pieces)
-        state = "is cut off" if isinstance(error, EOFError) else f"is damaged ({error})"
-        raise MonitorError(
-            f"{name} is incomplete: the archive {state}. The whole records before that point "
-            "were read; fetch the file again for the rest"
-        ) from None
-    yield b"".join(pieces)
+    if compression := compression_of(file):
+        return unpack(file, compression, name, size)
+    return iter(lambda: file.read1(size), b"")
 
 
 def as_utf8(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:

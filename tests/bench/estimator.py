@@ -108,7 +108,7 @@ def choose(paths):
             "natural": [random.choice(held, DRAWN) for _ in range(DRAWS)],
             "skewed": [random.choice(held, DRAWN, p=w / w.sum()) for w in weights * (DRAWS // 3)],
             "names": [p for p in members(texts, frequent_names(texts)).values() if len(p) >= 20],
-            "words": list(members(texts, frequent_words(texts)).values()),
+            "words": [p for p in members(texts, frequent_words(texts)).values() if len(p) >= 50],
         }
         for kind, groups in samples.items():
             if len(groups) >= 10:

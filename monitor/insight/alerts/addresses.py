@@ -17,7 +17,9 @@ logging.getLogger("urllib3").setLevel(logging.ERROR)
 class Address:
     def __init__(self, place: int, url: str) -> None:
         self._url = url
-        self._apprise = apprise.Apprise()
+        # Otherwise Apprise sends from a thread of its own, which the process waits for at exit.
+        inline = apprise.AppriseAsset(async_mode=False, service_timeout=0)
+        self._apprise = apprise.Apprise(asset=inline)
         if not self._apprise.add([url]):
             raise UsageError(
                 f"alert URL {place} is not one that Apprise knows: write it like"

@@ -13,6 +13,7 @@ from monitor.insight.alerts.detection import find_incidents
 from monitor.insight.alerts.evidence import LEAST_AUTHORS
 from monitor.insight.alerts.sending import Sender
 from monitor.insight.alerts.wording import headline
+from monitor.insight.health import WORKING, read_health
 from monitor.store.activity import (
     Stretch,
     from_minute,
@@ -76,6 +77,13 @@ class Lookout:
     def check(self, now: datetime | None = None) -> None:
         minute = to_minute(now or datetime.now(UTC))
         checked = read_checks(self._database)
+        # A source that is catching up has yet to fill in the minutes before its newest post.
+        filled = {
+            (keyword, health.source): to_minute(health.caught_up_to)
+            for health in read_health(self._database, self._wanted)
+            for keyword in health.keywords
+            if health.caught_up_to and health.state in WORKING
+        }
         stretches = [
             Stretch(*names, checked.get(names) or self._first_minute(*names, minute), end)
             for names, end in self._followed(minute).items()
@@ -85,11 +93,11 @@ class Lookout:
         since = max(from_minute(min(stretch.start for stretch in stretches)), FIRST + QUIET) - QUIET
         known = read_alerts(self._database, Filter(since=since))
         found = find_incidents(self._database, stretches, known)
-        moved = {
-            (keyword, source): settled
-            for keyword, source, start, end in stretches
-            if (settled := max(start, end - LATE)) != checked.get((keyword, source))
-        }
+        moved = {}
+        for keyword, source, start, end in stretches:
+            settled = max(start, min(end, filled.get((keyword, source), end)) - LATE)
+            if settled != checked.get((keyword, source)):
+                moved[keyword, source] = settled
         if found or moved:
             for alert in save_alerts(self._database, found, self._addresses, moved):
                 log.warning("alert: %s", headline(alert))

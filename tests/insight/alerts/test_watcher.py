@@ -2,7 +2,7 @@ import logging
 import subprocess
 import sys
 from contextlib import ExitStack
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from msgspec.structs import replace
@@ -13,8 +13,11 @@ from monitor.insight.alerts import sending, watcher
 from monitor.insight.alerts.addresses import parse_addresses
 from monitor.insight.alerts.detection import find_alerts
 from monitor.insight.alerts.watcher import Lookout, watch_for_alerts
+from monitor.records import Checkpoint
 from monitor.store.alerts import read_alerts, save_alerts
 from monitor.store.database import open_database
+from monitor.store.feeds import save_checkpoint
+from monitor.store.health import LIVE_SCOPE, Heartbeat, State, position_name, save_heartbeats
 from monitor.store.queries import Filter
 from tests.insight.alerts.webhook import SECRET, incident, wait_until, webhook
 from tests.insight.simulation import Feed, at
@@ -75,6 +78,20 @@ def test_posts_stored_just_before_a_crash_are_checked_on_restart(sqlite):
     assert len(read_alerts(sqlite, Filter())) == 1
 
 
+def test_an_incident_that_a_catch_up_fills_in_later_is_found(sqlite):
+    now, lookout = datetime.now(UTC), Lookout(sqlite, ["acme"])
+    beat = Heartbeat("run", "x", ("acme",), "elsewhere", 1, now, now, State.CATCHING_UP, "", now)
+    save_heartbeats(sqlite, [beat])
+    position = Checkpoint("x", {position_name("x", "acme"): at(20).isoformat()})
+    with sqlite.writing() as connection:
+        save_checkpoint(connection, sqlite.backend, position, {}, LIVE_SCOPE, [])
+    feed(sqlite, [post(-1, created_at=at(600))])
+    lookout.check()
+    feed(sqlite, incident())
+    lookout.check()
+    assert len(read_alerts(sqlite, Filter())) == 1
+
+
 def test_backdated_strays_are_no_calm_past(sqlite):
     posts, lookout = Feed(0, 60, rate=20, cycle=0).posts(), Lookout(sqlite, ["acme"])
     feed(sqlite, posts[:3])
@@ -105,16 +122,32 @@ def test_a_failed_delivery_is_retried_alone_and_keeps_its_secret(sqlite, server,
     assert SECRET not in caplog.text + str(dump(sqlite, "alerts", "alert_deliveries"))
 
 
-def test_a_hanging_server_stalls_neither_the_monitor_nor_its_exit(sqlite, server, monkeypatch):
-    monkeypatch.setattr(watcher, "LAST_ROUND", 0.1)
+LEAVING = """
+import sys
+from monitor.config import load_settings
+from monitor.insight.alerts import watcher
+from monitor.store.database import open_database
+
+watcher.PAUSE = watcher.LAST_ROUND = 0.05
+settings = load_settings(keywords=["acme"], alerts__urls=[sys.argv[1]])
+with open_database("monitor.db", write=True) as db, watcher.watch_for_alerts(db, settings):
+    print(flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_hanging_server_stalls_neither_the_monitor_nor_its_exit(sqlite, server):
     server.answering.clear()
-    with watching(sqlite, server.url):
+    command = [sys.executable, "-c", LEAVING, server.url]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
         feed(sqlite, incident())
         wait_until(lambda: server.tried)
         assert feed(sqlite, [post(-1)]) == {"stored": 1}
-    assert not server.taken
-    server.answering.set()
-    wait_until(lambda: dump(sqlite, "alert_deliveries")["alert_deliveries"][0][-1])
+        process.stdin.close()
+        assert process.wait(timeout=40) == 0
+    [(*_, due_at, sent_at)] = dump(sqlite, "alert_deliveries")["alert_deliveries"]
+    assert due_at and not sent_at
 
 
 DOOMED = """

@@ -1,0 +1,137 @@
+"""Publishes batches to the topic, and saves a position only once the broker has all before it."""
+
+import logging
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from threading import Event
+from typing import Self
+
+from confluent_kafka import KafkaError, KafkaException, Message, Producer
+
+from monitor.config import Settings
+from monitor.errors import MonitorError
+from monitor.formats import relay
+from monitor.records import Batch, Gap, Outcome, Skipped
+from monitor.sources.kafka.client import Client
+from monitor.store.database import Database
+from monitor.store.feeds import save_checkpoint
+from monitor.store.health import LIVE_SCOPE, Condition, State
+
+log = logging.getLogger(__name__)
+
+NAP = 0.1  # seconds, as are the rest
+ANSWER_WITHIN = 1.0
+GRACE_AFTER_STOP = 1.0
+PROBLEMS_EVERY = 60.0  # between two lines on malformed records
+
+
+class Publisher:
+    def __init__(self, settings: Settings, stop: Event) -> None:
+        self.published: Counter[str] = Counter()  # by source, as are the skipped
+        self.skipped: dict[str, Counter[Outcome]] = defaultdict(Counter)
+        self._keywords = [watch.name for watch in settings.watch]
+        self._stop, self._give_up_at = stop, float("inf")
+        self._quiet_until = 0.0
+        self._refusal: KafkaError | None = None
+        self._client = Client(settings.kafka)
+        self._producer = self._client.open(Producer, {"on_delivery": self._note_refusal})
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._producer.purge(blocking=False)
+
+    def judge(self, sources: Mapping[str, Condition]) -> Mapping[str, Condition]:
+        """While Kafka is down, so is each source."""
+        own = self._client.condition
+        return dict.fromkeys(sources, own) if own.state is State.DOWN else sources
+
+    def wait_for_topic(self) -> bool:
+        """False if it is stopped first. Call it before a source connects, as X bills each post."""
+        while not self._stop.is_set():
+            try:
+                found = self._producer.list_topics(self._client.topic, ANSWER_WITHIN)
+                error = found.topics[self._client.topic].error
+            except KafkaException as failure:
+                error = failure.args[0]
+                self._producer.poll(NAP)  # brings the error that says why
+            else:
+                self._client.check(error)
+            self._client.check()
+            if not error:
+                self._client.report(State.LIVE)
+                return True
+            self._client.report_trouble()
+            self._stop.wait(NAP)
+        return False
+
+    def publish(self, batch: Batch, database: Database) -> None:
+        """What it skips is counted here. The workers count the rest."""
+        checkpoint = batch.checkpoint
+        skipped: Counter[Outcome] = Counter()
+        for item in (*_merged(checkpoint.gaps, self._keywords), *batch.events):
+            if left_out := item if isinstance(item, Skipped) else self._send(item):
+                skipped[left_out.outcome] += 1
+                self._mention(left_out)
+        while self._producer.flush(NAP):
+            self._keep_waiting()
+        self._check()
+        self._client.report(State.LIVE)
+        with database.writing() as connection:
+            save_checkpoint(
+                connection, database.backend, checkpoint, skipped, LIVE_SCOPE, self._keywords
+            )
+        self.published[checkpoint.feed] += len(batch.events) - skipped.total()
+        self.skipped[checkpoint.feed] += skipped
+
+    def _send(self, item: relay.Publishable | relay.Missed) -> Skipped | None:
+        value, key = relay.encode(item), relay.key_of(item)
+        while True:
+            try:
+                self._producer.produce(self._client.topic, value, key)
+            except BufferError:
+                self._producer.flush(NAP)
+                self._keep_waiting()
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError.MSG_SIZE_TOO_LARGE:
+                    raise self._client.explain(error.args[0]) from None
+                problem = f"{len(value):,} bytes is more than message.max.bytes in [kafka.client]"
+                return Skipped(Outcome.MALFORMED, problem)
+            else:
+                return None
+
+    def _keep_waiting(self) -> None:
+        self._check()
+        self._client.report_trouble()
+        if self._stop.is_set():
+            self._give_up_at = min(self._give_up_at, time.monotonic() + GRACE_AFTER_STOP)
+        if time.monotonic() > self._give_up_at:
+            raise MonitorError(
+                "Kafka did not confirm the last posts: the next start reads them again"
+            )
+
+    def _check(self) -> None:
+        self._client.check()
+        if self._refusal:
+            raise self._client.explain(self._refusal)
+
+    def _note_refusal(self, error: KafkaError | None, _: Message) -> None:
+        self._refusal = self._refusal or error
+
+    def _mention(self, skipped: Skipped) -> None:
+        if skipped.outcome is Outcome.MALFORMED and time.monotonic() > self._quiet_until:
+            log.warning("skipped a malformed record: %s", skipped.problem)
+            self._quiet_until = time.monotonic() + PROBLEMS_EVERY
+
+
+def _merged(gaps: Sequence[Gap], keywords: Sequence[str]) -> Iterator[relay.Missed]:
+    """One record for each period, where the sources give one for each keyword."""
+    missed: dict[tuple[str, datetime, datetime, str], set[str]] = defaultdict(set)
+    for gap in gaps:
+        period = gap.source, gap.start, gap.end, gap.cause
+        missed[period].update([gap.keyword] if gap.keyword else keywords)
+    for period, words in missed.items():
+        yield relay.Missed(*period, tuple(word for word in keywords if word not in words))

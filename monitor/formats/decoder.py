@@ -17,7 +17,7 @@ from msgspec import Raw, Struct
 from monitor.formats import plain, x
 from monitor.formats.catalogue import FORMATS, decoder_for, exclusive_decoder_for, guards
 from monitor.formats.fields import Fields, list_names, locate
-from monitor.formats.parsing import FAILURES, NOT_A_POST, Malformed, parse
+from monitor.formats.parsing import FAILURES, NOT_A_POST, Malformed, NotUtf8, parse
 from monitor.records import Event, Outcome, Skipped
 
 __all__ = ["Decoder", "Fields", "Origin", "open_object"]
@@ -107,6 +107,8 @@ class Decoder:
                 continue
             try:
                 parsed = parse(decoder_for(form), record)
+            except NotUtf8:
+                raise
             except Malformed as error:
                 refusal = refusal or error
             else:

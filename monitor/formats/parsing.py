@@ -44,7 +44,7 @@ def parse(decoder: msgspec.json.Decoder[T], record: Json) -> T:
     except UnicodeError:
         raise NotUtf8 from None
     except FAILURES as error:
-        if "invalid UTF-8" in str(error):
+        if "invalid utf-8" in str(error).lower():
             raise NotUtf8 from None
         mistyped = isinstance(error, msgspec.ValidationError)
         raise Malformed(_reword(str(error)) if mistyped else _explain(str(error), record)) from None

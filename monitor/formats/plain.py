@@ -147,6 +147,8 @@ def _exact_id(value: object) -> str | None:
     """None for an id that is missing, or that was rounded and so may be other posts' too."""
     if isinstance(value, str):
         value = value.strip()
+        if value.endswith(".0") and value[:-2].isdigit():  # a column that passed through floats
+            return value[:-2] if len(value) < 18 else None
         return None if value in _NO_VALUE or _ROUNDED.fullmatch(value) else checked_id(value)
     if isinstance(value, float):
         return str(value).removesuffix(".0") if abs(value) < 2**53 else None

@@ -50,6 +50,7 @@ def test_named_fields_beat_usual_ones_and_reach_into_objects():
         (2100000000000000001, "2100000000000000001"),
         (2**70 + 1, str(2**70 + 1)),
         ("007", "007"),
+        ("12.0", "12"),
         ("12e34", "12e34"),
         *((rounded, "k-0000000001") for rounded in ("1.23E+18", "1,23E+18", 1.23e18, "", None)),
     ],

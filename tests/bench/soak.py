@@ -26,6 +26,7 @@ from tests.servers.x import X
 
 LOCKED_FOR = 10  # seconds
 STEADY = 1.1  # seconds between faults, so that Bluesky's waits do not grow
+PARTS = 8  # of the last process's life; SQLite's caches fill in the first half
 ALLOWED_GROWTH = {"MB": 20, "threads": 2, "open files": 4}
 
 
@@ -112,14 +113,14 @@ def report(expected, billed, samples):
     }
     print(f"{len(rows):,} rows; " + ", ".join(f"{count} {name}" for name, count in faults.items()))
     print(f"X billed {billed:,} posts, and the monitor counted {spend:,}")
-    level, quarter = True, len(samples) // 4
+    level, part = True, len(samples) // PARTS
     for name, allowed in ALLOWED_GROWTH.items():
-        early, late = (
-            statistics.median(sample[name] for sample in part)
-            for part in (samples[quarter : 2 * quarter], samples[-quarter:])
-        )
-        print(f"{name}: {early:.0f} in the last process's second quarter, {late:.0f} in its last")
-        level &= late - early <= allowed
+        sizes = [
+            statistics.median(sample[name] for sample in samples[n * part :][:part])
+            for n in range(PARTS)
+        ]
+        print(f"{name} over the last process's life:", *map(round, sizes))
+        level &= sizes[-1] - sizes[PARTS // 2] <= allowed
     return level and not any(faults.values())
 
 

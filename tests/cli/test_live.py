@@ -7,6 +7,7 @@ import signal
 import threading
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -68,8 +69,8 @@ def test_live_rows_equal_replayed_rows_and_status_follows_the_monitors_life(
 
     for feed in feeds:
         Path(f"{feed.name}.jsonl").write_bytes(b"\n".join(feed.archive) + b"\n")
-    files = [f"{feed.name}.jsonl" for feed in feeds]
-    monitor("replay", *files, "--keyword=acme", "--min-confidence=0", "--db=replayed.db")
+    saved = [f"{feed.name}.jsonl" for feed in feeds]
+    monitor("replay", *saved, "--keyword=acme", "--min-confidence=0", "--db=replayed.db")
     assert select(ROWS) == select(ROWS, "replayed.db")
 
     assert statuses(monitor, "--forget")["x"]["state"] is None
@@ -161,3 +162,17 @@ def test_a_bounded_run_applies_the_retention(monitor, bluesky, monkeypatch):
     monkeypatch.setenv("MONITOR_RETENTION", "30d")
     monitor("run", "acme", "--duration=0.5s")
     assert select("select text from results order by id") == [("acme is good",), (None,)]
+
+
+def test_the_systemd_units_command_runs(monitor, bluesky):
+    unit = files("monitor.defaults").joinpath("monitor.service").read_text()
+    _, *arguments = re.search("^ExecStart=(.*)", unit, re.M)[1].split()
+    Path("config.toml").write_text('[[watch]]\nname = "acme"\n')
+    arguments[arguments.index("--config") + 1] = "config.toml"
+    assert "Watching acme" in monitor(*arguments, "--duration=0.1s").stderr
+
+
+def test_a_replayed_deletion_erases_a_post_from_x(monitor):
+    store_an_old_and_a_new_post()
+    monitor("replay", "-", input='{"delete":{"status":{"id_str":"40"}}}\n')
+    assert select("select post_id from results") == [("1",)]

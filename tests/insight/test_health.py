@@ -23,8 +23,8 @@ from monitor.store.health import (
     this_machine,
 )
 from monitor.store.queries import Filter
-from monitor.store.spend import Spend, SpendLedger
-from tests.support import NOON, feed, post
+from monitor.store.spend import SpendLedger
+from tests.support import NOON, dump, feed, post
 
 ALL = Filter()
 
@@ -145,9 +145,11 @@ def test_restarts_leave_one_row_that_says_how_the_last_one_ended(location):
     assert (beat.state, beat.detail) == (State.FAILED, "the disk is full")
 
 
-def test_spend_adds_up_by_day(location):
+def test_a_post_is_billed_once_a_day(location):
     with open_database(location, write=True) as db:
         ledger, day = SpendLedger(db), date(2027, 1, 2)
-        ledger.add(day, Spend(10, 10))
-        assert ledger.add(day, Spend(1)) == ledger.read(day) == (11, 10)
-        assert ledger.read(date(2027, 1, 3)) == (0, 0)
+        ledger.charge(day, ["1", "2", "2"], more=8, searched=True)
+        assert ledger.charge(day, ["2"]) == (10, 10)
+        assert ledger.charge(day, ["2", "3"]) == ledger.read(day) == (11, 10)
+        assert ledger.charge(date(2027, 1, 3), ["2"]) == (1, 0)
+        assert len(dump(db, "x_billed")["x_billed"]) == 1

@@ -11,11 +11,11 @@ from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
 
 from monitor.config import BlueskySettings
-from monitor.errors import MonitorError, UsageError
+from monitor.errors import UsageError
 from monitor.formats import bluesky
 from monitor.records import Event
 from monitor.sources.live.link import Link
-from monitor.sources.live.retry import Backoff, Failure, Interruption, Policy
+from monitor.sources.live.retry import Backoff, Failure, Incurable, Interruption, Policy
 from monitor.store.health import State
 
 POSTS = "app.bsky.feed.post"
@@ -117,7 +117,7 @@ class Bluesky:
         if status < 500:
             self._unrefused.discard(host)
         if not self._unrefused and not self._ever_connected:
-            return MonitorError(f"{cause}: check the addresses and paths in bluesky.hosts")
+            return Incurable(f"{cause}: check the addresses and paths in bluesky.hosts")
         return Interruption(Failure.HTTP, cause)
 
 

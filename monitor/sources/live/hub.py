@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from monitor.errors import MonitorError
 from monitor.records import Batch
 from monitor.sources.live.link import Closed, Link
-from monitor.sources.live.retry import Source, keep_following
+from monitor.sources.live.retry import Incurable, Source, keep_following
 from monitor.store.health import Condition, State
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ class Hub:
             threading.Thread(target=self._read, args=pair, name=pair[1].source, daemon=True)
             for pair in sources
         ]
-        self._bugs: list[Exception] = []
+        self._errors: list[Exception] = []
 
     def conditions(self) -> dict[str, Condition]:
         return {link.source: link.condition for link in self._links}
@@ -42,8 +42,8 @@ class Hub:
         finally:
             self._close()
         yield from self._take()
-        if self._bugs:
-            raise self._bugs[0]
+        if self._errors:
+            raise self._errors[0]
         if none_left:
             causes = (f"{name}: {state.detail}" for name, state in self.conditions().items())
             raise MonitorError("; ".join(causes))
@@ -53,17 +53,16 @@ class Hub:
             keep_following(source, link)
         except Closed:
             pass
-        except MonitorError as error:
+        except Incurable as error:
             link.condition = Condition(State.FAILED, str(error))
             if self._is_working():
                 log.error("%s has stopped, and the other sources go on: %s", link.source, error)
-        except Exception as bug:
-            self._bugs.append(bug)
-            link.condition = Condition(State.FAILED, f"a bug stopped it ({type(bug).__name__})")
+        except Exception as error:  # a bug, or the database: either ends the whole run
+            self._errors.append(error)
 
     def _is_working(self) -> bool:
         states = [link.condition.state for link in self._links]
-        return not self._bugs and any(state is not State.FAILED for state in states)
+        return not self._errors and any(state is not State.FAILED for state in states)
 
     def _take(self) -> Iterator[Batch]:
         return filter(None, (link.take() for link in self._links))

@@ -8,12 +8,13 @@ from typing import NoReturn, Protocol
 
 from msgspec import Struct
 
+from monitor.errors import MonitorError
 from monitor.sources.live.link import Link
 from monitor.store.health import Condition, State
 
 log = logging.getLogger(__name__)
 
-LONGEST_RESET = timedelta(hours=24)  # a server's word on when to come back, beyond which we ask
+LONGEST_RESET = timedelta(hours=24)  # a server that names a later time is not believed
 
 
 class Failure(Enum):
@@ -24,8 +25,12 @@ class Failure(Enum):
     BUDGET = auto()
 
 
+class Incurable(MonitorError):
+    """Waiting cannot cure it, so the source stops. The others go on."""
+
+
 class Interruption(Exception):
-    """Waiting may cure it. What waiting cannot cure is a MonitorError."""
+    """Waiting may cure it."""
 
     def __init__(self, failure: Failure, cause: str, until: datetime | None = None) -> None:
         super().__init__(cause)

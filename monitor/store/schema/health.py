@@ -28,3 +28,12 @@ x_spend = Table(
     Column("posts", Int64, nullable=False),  # everything billed
     Column("searched", Int64, nullable=False),  # the part of it that catching up took
 )
+
+# The latest day's posts. X bills each once a day, however often a catch-up reads it again.
+x_billed = Table(
+    "x_billed",
+    metadata,
+    Column("day", SortedText, primary_key=True),
+    Column("post", SortedText, primary_key=True),  # a hash of its id
+    sqlite_with_rowid=False,
+)

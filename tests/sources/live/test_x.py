@@ -1,5 +1,7 @@
 import os
 import re
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
@@ -280,7 +282,24 @@ def test_a_failed_search_is_tried_again_while_the_stream_goes_on(x, clock, noon)
         until(lambda: len(x.asked("/recent")) == 2)
         clock.skip(minutes=2)
         run.wait_for("acme missed")
-        assert (run.gaps(), spend(run, clock).searched) == ([], 2)
+        assert (run.gaps(), spend(run, clock).searched) == ([], 1)
+
+
+def test_lines_that_lay_in_a_buffer_do_not_move_the_position_past_a_stall(x, clock):
+    with following(x, clock=clock) as run:
+        run.wait_until_connected(x)
+        x.keep_alive = 60
+        x.publish("acme first")
+        run.wait_for("acme first")
+        with closing(sqlite3.connect("monitor.db", timeout=30)) as other:
+            other.execute("begin immediate")
+            x.publish("acme buffered")
+            x.send_raw(b"")
+            until(lambda: len(x.billed) == 2)
+            x.cut()  # as X does to a slow reader
+            x.publish("acme during the stall")
+            clock.skip(minutes=10)
+        run.wait_for("acme during the stall")
 
 
 def test_a_refused_search_leaves_a_gap(x, clock):

@@ -12,7 +12,7 @@ from monitor.formats import mastodon
 from monitor.records import Outcome, Skipped
 from monitor.sources.live.link import Link
 from monitor.sources.live.mastodon.api import Feed, Server, choose_feeds, id_order, newest
-from monitor.sources.live.retry import Backoff, Policy
+from monitor.sources.live.retry import Backoff, Interruption, Policy
 from monitor.store.health import State
 
 BEFORE_ALL = "0"  # the position in a feed that has no status yet
@@ -48,7 +48,9 @@ class Mastodon:
                     for feed, stream in zip(self._feeds, streams, strict=True)
                 ]
                 ended = wait(readers, return_when=FIRST_COMPLETED).done
-            ended.pop().result()
+            # The first to end says why, unless another has met a bug.
+            errors = filter(None, (reader.exception() for reader in [*ended, *readers]))
+            raise min(errors, key=lambda error: isinstance(error, Interruption))
 
     def _mark_new_feeds(self, link: Link) -> None:
         """Notes where they stand now, so that even the first outage can be caught up."""

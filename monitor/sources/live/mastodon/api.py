@@ -12,11 +12,11 @@ import requests
 from msgspec import Struct
 
 from monitor.config import MastodonSettings, Watch
-from monitor.errors import MonitorError, UsageError
+from monitor.errors import UsageError
 from monitor.formats import mastodon
 from monitor.formats.parsing import Malformed
 from monitor.sources.live.http import Refusal, Session, check_base_url
-from monitor.sources.live.retry import Failure, Interruption
+from monitor.sources.live.retry import Failure, Incurable, Interruption
 
 log = logging.getLogger(__name__)
 
@@ -91,12 +91,12 @@ class Server(Session):
             return self.get(f"{self._streaming_url}/api/v1/streaming/{path}", stream=True)
         except Refusal as refusal:
             if refusal.status in (401, 403):
-                raise MonitorError(
+                raise Incurable(
                     f"{self.name} refused the token, {refusal}: set MASTODON_TOKEN to a user's "
                     "token from that server, with the scope read:statuses"
                 ) from None
             if refusal.status == 400:
-                raise MonitorError(f"{refusal}: check mastodon.base_url") from None
+                raise Incurable(f"{refusal}: check mastodon.base_url") from None
             raise
 
     def read_timeline(self, feed: Feed, after: str | None = None) -> list[mastodon.Item] | None:
@@ -137,7 +137,7 @@ class Server(Session):
         )
         closed = [part for part in ("local", "remote") if access.get(part) == "disabled"]
         if len(closed) == 2:
-            raise MonitorError(
+            raise Incurable(
                 f"{self.name} has turned its {kind} feed off: set mastodon.stream to '{other}', "
                 "or mastodon.base_url to another server"
             )

@@ -2,21 +2,21 @@
 
 import logging
 import os
-import time
 from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
 from functools import partial
 from typing import NoReturn
 
 import requests
 
 from monitor.config import Watch, XSettings
-from monitor.errors import MonitorError
 from monitor.formats import x
 from monitor.formats.parsing import Malformed
 from monitor.records import Event, Outcome, Skipped
+from monitor.sources.live.clock import Clock
 from monitor.sources.live.http import Refusal
 from monitor.sources.live.link import Link
-from monitor.sources.live.retry import Backoff, Failure, Interruption, Policy
+from monitor.sources.live.retry import Backoff, Failure, Incurable, Interruption, Policy
 from monitor.sources.live.x.api import Api
 from monitor.sources.live.x.budget import Budget
 from monitor.sources.live.x.catch_up import CAPPED, CAPPED_UNTIL, CatchUp
@@ -27,7 +27,7 @@ from monitor.store.spend import SpendLedger
 
 log = logging.getLogger(__name__)
 
-FRESH = 0.01  # seconds; a line that took this long to come was not lying in a buffer
+EMPTY_AFTER = timedelta(seconds=1)  # a line that took this long to come was not lying in a buffer
 
 
 class X:
@@ -59,10 +59,10 @@ class X:
         except Refusal as refusal:
             if refusal.status == 403:
                 cure = "check in X's console that the app's plan has the filtered stream"
-                raise MonitorError(f"X denies access, {refusal}: {cure}") from None
+                raise Incurable(f"X denies access, {refusal}: {cure}") from None
             if refusal.status == 400:
                 cure = "check the keywords and x.rule_filter"
-                raise MonitorError(f"X refused the request, {refusal}: {cure}") from None
+                raise Incurable(f"X refused the request, {refusal}: {cure}") from None
             raise
 
     def _open_budget(self, link: Link) -> Budget:
@@ -90,20 +90,38 @@ class X:
     ) -> NoReturn:
         with link.interruptible(response.raw.shutdown):
             link.report(State.LIVE)
+            timed = _with_times(lines, link.clock, link.clock.now(), self._settings.idle_timeout)
             catch_up = CatchUp(self._api, budget, self._rules, link)
             if not catch_up.is_done() and budget.is_spent():
                 raise _cap(link, budget)
             while True:
-                asked = time.monotonic()
-                line = next(lines)
-                arrived = link.clock.now() if time.monotonic() - asked >= FRESH else None
-                if line.strip():
-                    _deliver(link, budget, rule_ids, line)
-                if catch_up.is_done() and arrived:
-                    link.put([], arrived)
+                line, sent = next(timed)
+                created = _deliver(link, budget, rule_ids, line) if line.strip() else None
+                if catch_up.is_done():
+                    link.put([], max(sent, min(created or sent, link.clock.now())))
 
 
-def _deliver(link: Link, budget: Budget, rule_ids: set[str], line: bytes) -> None:
+def _with_times(
+    lines: Iterator[bytes], clock: Clock, connected: datetime, idle_timeout: timedelta
+) -> Iterator[tuple[bytes, datetime]]:
+    """Pairs each line with the time that the stream has surely reached.
+
+    A keep-alive has no time of its own, and after a stall it may have lain long in a buffer.
+    """
+    reached = connected
+    while True:
+        asked = clock.now()
+        line = next(lines)
+        now = clock.now()
+        if now - asked < EMPTY_AFTER:  # short waits may be chance, so they count for little
+            reached = min(now, reached + 2 * (now - asked))
+        elif now - asked <= idle_timeout:  # any longer, and this process was suspended
+            reached = now
+        yield line, reached
+
+
+def _deliver(link: Link, budget: Budget, rule_ids: set[str], line: bytes) -> datetime | None:
+    """Returns the time of the line's post, if it has one."""
     message: x.Message | None = None
     events: list[Event]
     try:
@@ -120,6 +138,7 @@ def _deliver(link: Link, budget: Budget, rule_ids: set[str], line: bytes) -> Non
     for notice in message.errors if message and not message.tweets else ():
         if reason := notice.get("disconnect_type"):
             raise Interruption(Failure.DROPPED, f"X ended the stream: {reason!s:.100}")
+    return x.time_of(message.tweets[0].id) if message and message.tweets else None
 
 
 def _cap(link: Link, budget: Budget) -> Interruption:

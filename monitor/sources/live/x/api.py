@@ -8,11 +8,10 @@ import requests
 import tweepy
 
 from monitor.config import XSettings
-from monitor.errors import MonitorError
 from monitor.formats import x
 from monitor.formats.parsing import Malformed
 from monitor.sources.live.http import Refusal, Session, check_base_url
-from monitor.sources.live.retry import Failure, Interruption
+from monitor.sources.live.retry import Failure, Incurable, Interruption
 
 TWEEPY_HOST = "https://api.twitter.com"
 FIELDS = "created_at,author_id,lang,note_tweet,referenced_tweets,entities"
@@ -95,11 +94,11 @@ class Api:
 def _explain(refusal: Refusal) -> Exception:
     kind = str(refusal.body.get("type")).rpartition("/")[2]
     if refusal.status == 401:
-        return MonitorError(f"X refused the token, {refusal}: check X_BEARER_TOKEN")
+        return Incurable(f"X refused the token, {refusal}: check X_BEARER_TOKEN")
     if refusal.status == 402:
-        return MonitorError(f"the account has no credit, {refusal}: buy some in X's console")
+        return Incurable(f"the account has no credit, {refusal}: buy some in X's console")
     if kind == "usage-capped" or "SpendCapReached" in str(refusal.body):
-        return MonitorError(
+        return Incurable(
             "the account has reached its usage cap: raise it in X's console, or start again in "
             "the next billing period"
         )

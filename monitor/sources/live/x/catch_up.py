@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import partial
 
 from monitor.formats import x
 from monitor.sources.live.http import Refusal
@@ -79,8 +80,8 @@ class CatchUp:
         page, reached = None, self._end
         share = max(share, SMALLEST_PAGE)
         while (size := min(share, self._budget.left_to_search(), LARGEST_PAGE)) >= SMALLEST_PAGE:
-            with self._budget.searching(size) as replies:
-                replies.append(reply := self._api.search(query, start, end, size, page))
+            fetch = partial(self._api.search, query, start, end, size, page)
+            reply = self._budget.search(size, fetch)
             if reply.tweets:
                 self._link.put(x.events(reply))
                 reached = x.time_of(str(reply.tweets[-1].id)) or reached

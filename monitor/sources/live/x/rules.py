@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from monitor.config import Watch
-from monitor.errors import MonitorError, UsageError
-from monitor.sources.live.retry import Failure, Interruption
+from monitor.errors import UsageError
+from monitor.sources.live.retry import Failure, Incurable, Interruption
 from monitor.sources.live.x.api import Api
 
 log = logging.getLogger(__name__)
@@ -105,7 +105,7 @@ def _duplicate_of(error: dict[str, Any]) -> str:
         return str(error["id"])
     why = error.get("details") or error.get("detail") or error.get("title")
     cure = "delete other rules" if kind == "rule-cap" else "change the keyword or x.rule_filter"
-    raise MonitorError(f"X refused the rule {error.get('value')} ({why!s:.200}): {cure}")
+    raise Incurable(f"X refused the rule {error.get('value')} ({why!s:.200}): {cure}")
 
 
 def _decode(body: bytes) -> _Reply:

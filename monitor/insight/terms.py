@@ -134,8 +134,10 @@ def _examples(
         best = max(posts, key=lambda p: (min(len(p.words & unshown), 2), sign * p.post.score))
         chosen.append(best.post)
         unshown -= best.words
-        author = best.post.author
-        posts = [
-            p for p in posts if p.words != best.words and not (author and p.post.author == author)
-        ]
+        posts = [item for item in posts if not _alike(item, best)]
     return chosen
+
+
+def _alike(one: _Read, other: _Read) -> bool:
+    same_author = one.post.author is not None and one.post.author == other.post.author
+    return same_author or 3 * len(one.words & other.words) >= 2 * len(one.words | other.words)

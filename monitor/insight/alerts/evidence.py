@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from monitor.insight.alerts.baseline import BLOCK, Baseline, Floats, Usual
-from monitor.store.activity import Activity
+from monitor.store.activity import Activity, Integers
 
 WIDTHS = (15, 60)  # minutes; the longer window catches what is too thin for the shorter
 LEAST_AUTHORS = 15
 SURGE = 3.0  # the incidents that we weigh against the usual: volume times this,
 SWING = 0.3  # and the negative share plus this
-SURGE_BAR = 9.0
+SURGE_BAR = 9.0  # together, the bars give about 0.4 false alerts a month at 4 posts a minute
 SWING_BAR = 7.8
 LINGERING = 0.4  # a strength that raises nothing, but keeps an incident open
 
@@ -22,7 +21,7 @@ class Windows(NamedTuple):
     """Windows of one width, in order. A strength of 1 is enough for an alert."""
 
     width: int
-    ends: NDArray[np.int64]  # the minute after each window's last
+    ends: Integers  # the minute after each window's last
     surge: Floats
     swing: Floats
     usual: Usual
@@ -50,7 +49,7 @@ def unusual_windows(activity: Activity, gaps: Sequence[tuple[int, int]]) -> list
 
 
 def strengths(
-    posts: NDArray[np.int64], negative: NDArray[np.int64], usual: Usual, places: NDArray[np.int64]
+    posts: Integers, negative: Integers, usual: Usual, places: Integers
 ) -> tuple[Floats, Floats]:
     """Of a surge and of a swing, for windows whose expectations are at `places` in `usual`."""
     # Counts are negative binomial, as posts come in bursts.

@@ -9,7 +9,7 @@ from monitor.pipeline.overlap import in_thread
 from monitor.records import Batch, Checkpoint, Selection
 
 # Batches that pile up behind a busy stage are merged into one transaction, up to this size.
-MERGED_ITEMS = 8192
+MERGED_ITEMS = 18_000
 MERGED_CHARACTERS = 4_000_000
 
 

@@ -74,7 +74,7 @@ def wait_until(condition, process):
 
 
 def test_a_replay_killed_at_several_points_resumes_to_the_same_database(monitor):
-    replay = ["replay", write_feed(150_000), "--keyword", "acme"]
+    replay = ["replay", write_feed(200_000), "--keyword", "acme"]
     monitor(*replay, "--db", "unbroken.db")
     total = stored("unbroken.db")
 

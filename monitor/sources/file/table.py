@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache
 from io import BytesIO, StringIO
 from itertools import accumulate, islice
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -40,11 +41,13 @@ class Table(Struct):
 
     def _split_tidy(self, buffer: bytes) -> Chunk | None:
         width = len(self.header)
-        rows, size = split_tidy(buffer, self.separator.encode(), width, self.keep_returns) or (
-            [],
-            0,
-        )
-        if not rows or ("",) * width in rows or tuple(self.header) in rows:
+        if not (tidy := split_tidy(buffer, self.separator.encode(), width, self.keep_returns)):
+            return None
+        rows, size = tidy
+        # Looking at one column first is cheaper than comparing every row.
+        if not {"", self.header[0]}.isdisjoint(map(itemgetter(0), rows)) and (
+            ("",) * width in rows or tuple(self.header) in rows
+        ):
             return None
         slowly = cache(lambda: self._split_any(buffer[:size], last=False, single=False))
         return Chunk(rows, size, buffer.count(b"\n", 0, size), lambda row: slowly().line_of(row))

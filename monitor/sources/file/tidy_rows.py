@@ -9,6 +9,7 @@ import msgspec
 from monitor.formats.parsing import FAILURES
 
 _QUOTED = b"\0"  # stands for a quoted stretch
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
 def split_tidy(
@@ -29,9 +30,9 @@ def split_tidy(
         parts = [part.replace(b"\\", b"\\\\") for part in parts]
 
     outside = b"\n%b\n" % _QUOTED.join(parts[::2])
-    if b"\r" in outside:
-        outside = outside.replace(b"\r\n", b"\n")
-    if _stray_quote(separator).search(outside):
+    if b"\r" in outside and not _LONE_RETURN.search(outside):
+        outside = outside.replace(b"\r", b"")
+    if b"\r" in outside or _stray_quote(separator).search(outside):
         return None
     outside = outside.replace(separator, b'","').replace(b"\n", b'"],["')
     # Nothing between two quoted stretches means a doubled quote.

@@ -1,4 +1,4 @@
-"""librdkafka's built-in test cluster: real brokers' protocol on loopback, about 4 MB a partition.
+"""librdkafka's built-in test cluster: Kafka's protocol on loopback, about 4 MB a partition.
 
 The Python client does not wrap the calls that control it, so they are made through ctypes.
 """
@@ -48,7 +48,7 @@ class Cluster:
             "session.timeout.ms": 3000,
             "heartbeat.interval.ms": 200,
             "auto.commit.interval.ms": 100,
-            "fetch.wait.max.ms": 50,
+            "fetch.wait.max.ms": 10,
             "reconnect.backoff.max.ms": 200,
         }
         self.environment = {

@@ -28,7 +28,6 @@ FIXED = {
     "acks": "all",
     "message.timeout.ms": "0",  # for as long as it takes
     "partitioner": "murmur2_random",  # by key, as Java clients do
-    "delivery.report.only.error": "true",
     "enable.partition.eof": "false",
     "statistics.interval.ms": "500",
 }

@@ -36,7 +36,8 @@ class Publisher:
         self._quiet_until = 0.0
         self._refusal: KafkaError | None = None
         self._client = Client(settings.kafka)
-        self._producer = self._client.open(Producer, {"on_delivery": self._note_refusal})
+        own = {"on_delivery": self._note_refusal, "delivery.report.only.error": True}
+        self._producer = self._client.open(Producer, own)
 
     def __enter__(self) -> Self:
         return self

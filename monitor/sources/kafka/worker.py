@@ -93,7 +93,8 @@ class Worker:
                 read = self._read.get(timeout=BATCH_AGE)
                 if isinstance(read, Exception):
                     raise read
-                yield read
+                if not stop.is_set():
+                    yield read
 
     def acknowledge(self, receipt: Receipt) -> None:
         """Call it for every receipt, in order."""

@@ -78,7 +78,8 @@ class Baseline:
         scaled = np.fmax(cycle * np.fmax(self._level - 0.1, 1), 0.7 * self._recent)
         # Until this time of day has been seen, only the last few hours can say what is usual.
         lately = np.where(self._fresh, self._recent, np.nan)
-        return length * np.where(np.isnan(cycle), lately, scaled).clip(LEAST_EXPECTED)
+        expected: Floats = np.where(np.isnan(cycle), lately, scaled).clip(LEAST_EXPECTED)
+        return length * expected
 
     def _herding(self, posts: Floats, length: int) -> Floats:
         posts = np.where(posts > 0, posts, np.nan)
@@ -119,11 +120,11 @@ def _daily_cycle(posts: Floats) -> Floats:
 
 def _raised_share(settled: Floats, shares: Floats, minutes: Floats) -> Floats:
     """The share over the last 3 or 12 hours, where that is clearly above the settled one."""
-    raised = settled
+    raised: Floats = settled
     for length in (DAY // 8, DAY // 2):
         seen = _trailing_sum(minutes, length).clip(1)
         lately = _trailing_sum(shares, length) / seen
-        raised = np.maximum(raised, lately * (lately > settled + 1 / np.sqrt(seen)))
+        raised = np.where(lately > np.maximum(raised, settled + 1 / np.sqrt(seen)), lately, raised)
     return raised
 
 

@@ -8,7 +8,10 @@ from monitor.formats.parsing import Malformed
 
 DateOrder = Literal["dmy", "mdy"]
 
+_from_iso = datetime.fromisoformat
+
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _SPREADSHEET_DAYS = range(30_000, 70_000)  # 1982 to 2091; as Unix times, all on 1 January 1970
 _MISSING = {"", "-", "N/A", "#N/A", "NA", "NAN", "NAT", "NONE", "NULL"}
@@ -26,7 +29,7 @@ _ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PS
 
 _X_STYLE = re.compile(r"[A-Z]{3} ([A-Z]{3}) (\d\d) (\d\d:\d\d:\d\d) ([+-]\d{4}) (\d{4})")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]+(?:Z|[+-][\d:]+)?)?|\d{8}T\d+Z?")
-_NUMBER = re.compile(r"\d+\.\d+|\d\.\d{9,}E\+?\d\d?")
+_NUMBER = re.compile(r"\d+(?:\.\d+)?|\d\.\d{9,}E\+?\d\d?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{6})?")
 _CLOCK = re.compile(
     r"(?:T|\bAT )?(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([AP])\.?M\b\.?)?"
@@ -44,8 +47,15 @@ def read_time(value: object, order: DateOrder | None = None) -> datetime | None:
     """The moment in UTC, or None for an empty value. Raises Malformed."""
     try:
         if isinstance(value, str):
-            moment = _from_iso(value) or _from_text(value, order)
-        elif isinstance(value, int | float) and not isinstance(value, bool):
+            try:  # first the commonest spelling, which is also by far the fastest to read
+                moment = _from_iso(value) if value[4] == "-" and value[10] in "T " else None
+            except (ValueError, IndexError):
+                moment = None
+            if moment is None:
+                moment = _from_text(value, order)
+            elif moment.tzinfo is None:
+                return datetime.combine(moment, moment.time(), UTC)
+        elif type(value) is int or type(value) is float:
             moment = _from_number(value)
         elif value is None or isinstance(value, datetime):
             moment = value
@@ -67,8 +77,10 @@ def _from_number(number: float) -> datetime:
     """Unix time in seconds or a smaller unit, 20270102, or a spreadsheet's count of days."""
     if 1e8 < number < 1e11:
         return datetime.fromtimestamp(number, UTC)
+    if 1e11 <= number < 1e13:
+        return EPOCH + _MILLISECOND * number
     if compact := _COMPACT.fullmatch(str(number)):
-        return datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}")
+        return _from_iso(f"{compact[1]}T{compact[2] or '00'}")
     if int(number) in _SPREADSHEET_DAYS:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
     for below, microseconds in ((1e11, 10**6), (1e14, 1000), (1e17, 1)):
@@ -77,28 +89,17 @@ def _from_number(number: float) -> datetime:
     return EPOCH + timedelta(microseconds=number // 1000)
 
 
-def _from_iso(text: str) -> datetime | None:
-    """The commonest spelling, in a tenth of the time that the rest take."""
-    if len(text) < 16 or text[4] != "-" or text[10] not in "T ":
-        return None
-    try:
-        moment = datetime.fromisoformat(text)
-        return moment if moment.tzinfo else datetime.fromisoformat(text + "Z")
-    except ValueError:
-        return None
-
-
 def _from_text(value: str, order: DateOrder | None) -> datetime | None:
+    if value.isdigit():
+        return _from_number(int(value))
     text = " ".join(value.upper().split())
     if len(text) > 80:
         raise ValueError
-    if text.isdigit():
-        return _from_number(int(text))
     if _ISO.fullmatch(text):
-        return datetime.fromisoformat(text)
+        return _from_iso(text)
     if found := _X_STYLE.fullmatch(text):
         month, day, clock, offset, year = found.groups()
-        return datetime.fromisoformat(f"{year}-{_MONTHS[month]:02}-{day}T{clock}{offset}")
+        return _from_iso(f"{year}-{_MONTHS[month]:02}-{day}T{clock}{offset}")
     if _NUMBER.fullmatch(text):
         return _from_number(float(text))
     if text in _MISSING:

@@ -13,8 +13,8 @@ def visible_text(html: str) -> str:
         if html.startswith("<p>") and html.endswith("</p>") and html.count("<") == 2:
             return unescape(html[3:-4]).strip()  # a bare paragraph needs no parser
         reader = _Reader()
-        reader.feed(html)
-        reader.close()
+        # A last tag flushes the text. `close` would too, in quadratic time if tags are left open.
+        reader.feed(html + "<br>")
     except (AssertionError, ValueError):
         raise Malformed("broken HTML") from None
     return "".join(reader.pieces).strip()

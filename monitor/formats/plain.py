@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -30,7 +29,14 @@ _HANDLE_KEYS = ("username", "screen_name", "handle", "acct", "name", "id")
 def row_type(keys: Sequence[str], fields: Fields) -> type[Struct]:
     """A struct that takes a table's cells in order, and has an attribute for each role."""
     names, attributes = _roles(keys, locate(keys, fields))
-    return msgspec.defstruct("Row", names, namespace=attributes, gc=False)
+    return msgspec.defstruct(
+        "Row",
+        [(name, str) for name in names],
+        namespace=attributes,
+        array_like=True,
+        forbid_unknown_fields=True,
+        gc=False,
+    )
 
 
 def object_type(keys: Sequence[str], fields: Fields, types: Mapping[str, Any]) -> type[Struct]:
@@ -69,7 +75,6 @@ def to_events(
     rows: Iterable[Any], id_prefix: str, number: int, order: DateOrder | None
 ) -> Iterator[Event]:
     """One event a row. A row with no id of its own gets the prefix and its number."""
-    from_iso = datetime.fromisoformat
     for row in rows:
         number += 1
         text, post_id, time, author, lang = row.text, row.id, row.time, row.author, row.lang
@@ -81,12 +86,8 @@ def to_events(
             post_id = (None if post_id is None else _exact_id(post_id)) or (
                 id_prefix + str(number).zfill(10)
             )
-        try:
-            moment = None if time is None else from_iso(time)
-        except (TypeError, ValueError):
-            moment = read_time(time, order)
-        if moment is not None and moment.tzinfo is not UTC:
-            moment = read_time(time, order)
+        if time is not None:
+            time = read_time(time, order)
         if author is not None and (type(author) is not str or not author):
             author = _author(author)
         if lang is not None and lang != "en":
@@ -94,7 +95,7 @@ def to_events(
         source = PLAIN_SOURCE if row.source is None else _source(row.source, row.exported)
         url = row.url
         yield Post(
-            source, post_id, text, moment, author, lang, url if url and type(url) is str else None
+            source, post_id, text, time, author, lang, url if url and type(url) is str else None
         )
 
 

@@ -210,6 +210,7 @@ def test_jetstream_notices_reach_the_live_source():
         ),
         ('<p>yes<span class="quote-inline"><br>RE: <span>a</span> link</span> no</p>', "yes no"),
         ('<p class="quote-inline">RE: <a>link</a></p><p>mine</p>', "mine"),
+        pytest.param("R&amp;D" + "<a x='" * 20_001, "R&D", id="tags left open"),
     ],
 )
 def test_html_reads_as_it_is_shown(html, text):

@@ -15,7 +15,7 @@ class NoPosts(MonitorError):
 
 
 class Chunk(Struct):
-    records: Sequence[Any]  # JSON, or a row's cells; a Malformed stands for a broken row
+    records: Sequence[Any]  # JSON, or a table's rows; a Malformed stands for a broken one
     size: int  # bytes taken from the buffer
     lines: int  # newlines among them
     line_of: Callable[[int], int]  # how many of those come before the record with this index

@@ -18,6 +18,7 @@ _STRING = rb'"(?:[^"\\\n]++|\\.)*+"?'
 _NEXT_BRACE = re.compile(rb'(?:[^"{}]++|' + _STRING + rb")*+([{}])")
 _STRAY = re.compile(_STRING + rb"|[^,\]\n{]+")
 _GUESSES = 4
+_DEEPEST = 20_000  # far past what the parser takes; cutting here keeps the scan linear
 
 
 class JsonArray(Struct):
@@ -68,7 +69,7 @@ def _end_of_element(buffer: bytes, at: int) -> int | None:
     while brace := _NEXT_BRACE.match(buffer, at):
         depth += 1 if brace[1] == b"{" else -1
         at = brace.end()
-        if depth == 0:
+        if depth in (0, _DEEPEST):
             return at
     return None
 

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Collection
 from io import BytesIO
-from itertools import islice, takewhile
+from itertools import islice
 
-from monitor.formats.fields import KNOWN_NAMES, list_names, normalise
+from monitor.formats.fields import Fields, list_names
 from monitor.sources.file.chunks import Layout, NoPosts
+from monitor.sources.file.header import find_header, likeliest_names
 from monitor.sources.file.json_array import JsonArray
 from monitor.sources.file.json_lines import JsonLines
-from monitor.sources.file.table import find_table, readings
+from monitor.sources.file.table import Table
 
 OPENING_LINES = 50  # that are not blank
 _OPENING_BYTES = 1 << 20
-_LONGEST_HEADER = 1 << 16
 _ARRAY = re.compile(rb"\s*(window\.[\w.]+\s*=\s*)?(?=\[\s*(\{|\]?\s*$))")  # as in X's archive
 _OBJECT = re.compile(rb'\s*\{\s*("|\}|$)')
 _WHOLE_OBJECT = re.compile(rb'\{\s*".*\},?\s*')
@@ -28,7 +28,7 @@ _CONTAINERS = {
 
 
 def find_layout(
-    head: bytes, name: str, wanted: Collection[str], *, whole: bool, paused: bool
+    head: bytes, name: str, fields: Fields, wanted: Collection[str], *, whole: bool, paused: bool
 ) -> Layout | None:
     """None if it takes more of the file to tell. A table must have one of the wanted columns.
 
@@ -43,18 +43,14 @@ def find_layout(
         # The line just above the first JSON is more likely a damaged record than a header.
         above = lines if first_json is None else lines[: max(first_json - 1, 0)]
         closed = [line for line in above if whole or line.endswith(b"\n")]
-        if table := find_table(list(takewhile(_could_be_header, closed)), wanted):
-            return table
+        if header := find_header(closed, wanted):
+            return Table(header, fields)
     full = whole or len(filled) >= OPENING_LINES or len(head) >= _OPENING_BYTES
     if first_json is not None and b"\0" not in lines[0][:512]:
         return _json_layout(lines, first_json, full)
     if full or (paused and len(filled) > 2):
         raise NoPosts(f"{name} {_describe(head, filled, wanted)}")
     return None
-
-
-def _could_be_header(line: bytes) -> bool:
-    return len(line) <= _LONGEST_HEADER
 
 
 def _opening(head: bytes) -> list[bytes]:
@@ -91,14 +87,9 @@ def _describe(head: bytes, lines: list[bytes], wanted: Collection[str]) -> str:
         return f"is {container}"
     if b"\0" in head[:4096] or "\ufffd" in lines[0].decode(errors="replace"):
         return "is not UTF-8 text: if it is a feed, name its encoding with --encoding"
-    headers = [table.header for table in readings(list(filter(_could_be_header, lines)))]
-    header = max(
-        headers,
-        key=lambda cells: (len(KNOWN_NAMES.intersection(map(normalise, cells))), len(cells) > 1),
-        default=[],
-    )
+    names = list_names(likeliest_names(lines))
     column = repr(*wanted) if len(wanted) == 1 else "text"
     return (
-        f"is not JSON, and has no {column} column among {list_names(header)}: "
+        f"is not JSON, and has no {column} column among {names}: "
         "name the right one with --text-field, or add a header row"
     )

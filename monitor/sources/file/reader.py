@@ -2,19 +2,20 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from threading import Event as Flag
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 from xxhash import xxh3_64_hexdigest
 
 from monitor.errors import MonitorError
-from monitor.formats.dates import AmbiguousDate
 from monitor.formats.decoder import Decoder
 from monitor.formats.fields import list_names, locate
-from monitor.formats.parsing import Malformed, NotUtf8
+from monitor.formats.parsing import Malformed
 from monitor.formats.rows import RowDecoder
-from monitor.records import Batch, Checkpoint, Event, Outcome, Skipped
+from monitor.records import Batch, Checkpoint, Event, Skipped
 from monitor.sources.file.chunks import Chunk, Layout, NoPosts
 from monitor.sources.file.listing import display_name, is_pipe
 from monitor.sources.file.opening import open_blocks
@@ -22,13 +23,9 @@ from monitor.sources.file.options import FileOptions
 from monitor.sources.file.position import Position, decode_position, position_name, stamp_of
 from monitor.sources.file.scanner import Scanner
 from monitor.sources.file.table import Table
+from monitor.sources.file.vetting import Vetting
 
 FEED = "replay"
-# A file is given up if it opens with this many malformed records, or records, and no post.
-MAX_OPENING_MALFORMED = 10_000
-MAX_OPENING_RECORDS = 1_000_000
-_MAX_UNDECODABLE = 10
-_ATTRIBUTES = {"time": "created_at", "author": "author", "lang": "lang", "url": "url"}
 
 log = logging.getLogger(__name__)
 
@@ -44,49 +41,56 @@ def read_file(
     key = None if is_pipe(path) else position_name(path)
     saved = decode_position(positions.get(key)) if key else None
     try:
-        yield from _Reading(path, key, options, positions).batches(saved, stop)
+        yield from _Reading(path, key, options, positions, saved).batches(stop)
     except _Changed:
         log.info("%s has changed: reading it from its start", display_name(path))
-        yield from _Reading(path, key, options, positions).batches(None, stop)
+        yield from _Reading(path, key, options, positions, None).batches(stop)
 
 
 class _Reading:
     """One pass over a file. To the decoders it is the records' origin."""
 
     def __init__(
-        self, path: str, key: str | None, options: FileOptions, positions: dict[str, str]
+        self,
+        path: str,
+        key: str | None,
+        options: FileOptions,
+        positions: dict[str, str],
+        saved: Position | None,
     ) -> None:
-        self._path, self._key, self._options, self._positions = path, key, options, positions
+        self._path, self._key, self._options = path, key, options
+        self._positions, self._saved = positions, saved
         self._name = display_name(path)
         self._stamp = stamp_of(path) if key else ""
-        self.id_prefix = ""
-        self.count = 0
+        self._vetting = Vetting(self._name, options, is_feed=saved is not None)
         self._line_of: Callable[[int], int] = int
         self._bytes_read: Callable[[], int] = int
-        self._malformed = self._undecodable = self._reported_bytes = 0
-        self._first_problem = self._first_undecodable = ""
-        # Nothing is given out until a post shows that this is a feed, so a failure leaves no trace.
-        self._held: list[Event] | None = []
+        self._reported_bytes = 0
+        self.id_prefix = ""
+        self.count = 0
 
-    def batches(self, saved: Position | None, stop: Flag) -> Iterator[Batch | None]:
-        if saved and saved.stamp == self._stamp and not self._options.follow:
+    def batches(self, stop: Flag) -> Iterator[Batch | None]:
+        if self._saved and self._saved.stamp == self._stamp and not self._options.follow:
             log.info("%s was already read with these settings, and has not changed", self._name)
-            yield Batch([], Checkpoint(FEED, bytes_read=int(self._stamp.partition(":")[0])))
+            yield Batch([], Checkpoint(FEED, bytes_read=Path(self._path).stat().st_size))
             return
         with open_blocks(self._path, self._options, stop) as (blocks, self._bytes_read):
             scanner = Scanner(blocks, self._name)
             try:
-                yield from self._scan(scanner, saved)
+                yield from self._scan(scanner)
             except NoPosts:
                 rotated = self._options.follow and self._key and self._stamp != stamp_of(self._path)
                 if not (rotated and scanner.ended):
                     raise
 
-    def _scan(self, scanner: Scanner, saved: Position | None) -> Iterator[Batch | None]:
+    def reject(self, index: int, error: Malformed) -> Skipped:
+        return self._vetting.reject(self._line_of(index), error)
+
+    def _scan(self, scanner: Scanner) -> Iterator[Batch | None]:
         wanted = self._options.text_names()
-        while not (layout := scanner.find_layout(wanted, patient=self._key is None)):
+        while not (layout := scanner.find_layout(self._options, wanted, patient=not self._key)):
             yield None
-        position = self._resume(scanner, saved) if saved else self._position(scanner)
+        position = self._resume(scanner, self._saved) if self._saved else self._position(scanner)
         decoder = self._decoder(layout)
         for chunk in scanner.chunks(layout, single=self._options.speed is not None):
             if chunk is None:
@@ -98,22 +102,11 @@ class _Reading:
             position = self._position(scanner)
             if scanner.in_tail:
                 position = replace(before, tail=position)
-            if (released := self._release(events)) is not None:
+            if (released := self._vetting.release(events)) is not None:
                 yield self._batch(released, position)
-        if self._held is not None:
-            raise self._no_posts()
+        if not self._vetting.is_feed:
+            raise self._vetting.no_posts()
         yield self._batch([], replace(position, stamp=self._stamp))
-
-    def reject(self, index: int, error: Malformed) -> Skipped:
-        problem = f"{self._name}:{self._line_of(index)}: {error}"
-        if isinstance(error, AmbiguousDate):
-            raise MonitorError(problem)
-        if isinstance(error, NotUtf8):
-            self._undecodable += 1
-            self._first_undecodable = self._first_undecodable or problem
-        self._malformed += 1
-        self._first_problem = self._first_problem or problem
-        return Skipped(Outcome.MALFORMED, problem)
 
     def _position(self, scanner: Scanner) -> Position:
         return Position(scanner.mark, self.count, self.id_prefix)
@@ -122,62 +115,26 @@ class _Reading:
         if not scanner.skip_to(saved.mark):
             raise _Changed
         reached = saved.tail if saved.tail and scanner.skip_tail(saved.tail.mark) else saved
-        self.id_prefix, self.count, self._held = reached.id_prefix, reached.records, None
+        self.id_prefix, self.count = reached.id_prefix, reached.records
         log.info("%s: going on from line %s", self._name, f"{scanner.lines + 1:,}")
         return saved
 
     def _decoder(self, layout: Layout) -> Decoder | RowDecoder:
         if not isinstance(layout, Table):
             return Decoder(self._options)
-        found = locate(layout.header, self._options)
+        found = locate(layout.header.names, self._options)
         for role, name in self._options.named().items():
             if name and role not in found:
                 raise MonitorError(
                     f"{self._name} has no {name!r} column for --{role}-field, "
-                    f"only {list_names(layout.header)}"
+                    f"only {list_names(layout.header.names)}"
                 )
-        return RowDecoder(layout.header, self._options)
+        return RowDecoder(self._options)
 
     def _decode(self, decoder: Decoder | RowDecoder, chunk: Chunk, lines: int) -> list[Event]:
         self.id_prefix = self.id_prefix or _id_prefix(chunk.records)
         self._line_of = lambda index: lines + chunk.line_of(index) + 1
-        events = decoder.decode_all(chunk.records, self)
-        # A stray line in a long or otherwise damaged file says little about the file's encoding.
-        early = self._held is not None or self._undecodable >= _MAX_UNDECODABLE
-        if early and 2 * self._undecodable > self._malformed and not self._options.encoding:
-            raise MonitorError(f"{self._first_undecodable} (or utf-8, to skip such lines)")
-        return events
-
-    def _release(self, events: list[Event]) -> list[Event] | None:
-        if self._held is None:
-            return events
-        self._held += events
-        if any(type(event) is not Skipped for event in events):
-            events, self._held = self._held, None
-            self._check_named_fields(events)
-            return events
-        if self._malformed >= MAX_OPENING_MALFORMED or len(self._held) >= MAX_OPENING_RECORDS:
-            raise self._no_posts()
-        return None
-
-    def _check_named_fields(self, events: list[Event]) -> None:
-        """Any JSON record may lack a key, so a misspelt one shows only in what comes out."""
-        for role, name in self._options.named().items():
-            if (
-                name
-                and role in _ATTRIBUTES
-                and not any(getattr(event, _ATTRIBUTES[role], None) for event in events)
-            ):
-                log.warning("%s: its first posts have no %r for --%s-field", self._name, name, role)
-
-    def _no_posts(self) -> NoPosts:
-        if not (records := len(self._held or ())):
-            return NoPosts(f"{self._name} holds no posts: it has no records")
-        reason = self._first_problem or (
-            "they are counts, notices or rows with no text. If the text is in another field, "
-            "name it with --text-field"
-        )
-        return NoPosts(f"{self._name} holds no posts in the {records:,} record(s) read: {reason}")
+        return decoder.decode_all(chunk.records, self)
 
     def _batch(self, events: list[Event], position: Position) -> Batch:
         moved = {self._key: position.encode()} if self._key else {}
@@ -190,8 +147,8 @@ class _Reading:
 def _id_prefix(records: Sequence[Any]) -> str:
     """From the first record, which neither a new name, nor repacking, nor an append changes."""
     for record in records:
-        if isinstance(record, list | tuple):
-            return xxh3_64_hexdigest("\0".join(record).encode())[:12] + "-"
+        if isinstance(record, Struct):
+            return xxh3_64_hexdigest("\0".join(astuple(record)).encode())[:12] + "-"
         if not isinstance(record, Malformed) and (text := bytes(record).strip()).startswith(b"{"):
             return xxh3_64_hexdigest(text.replace(b"\r", b""))[:12] + "-"
     return ""

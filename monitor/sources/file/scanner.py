@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from xxhash import xxh3_128
 
 from monitor.errors import MonitorError
+from monitor.formats.fields import Fields
 from monitor.formats.parsing import Malformed
 from monitor.sources.file.chunks import MAX_RECORD_BYTES, Chunk, Layout
 from monitor.sources.file.json_array import JsonArray
@@ -28,10 +29,14 @@ class Scanner:
     def mark(self) -> Mark:
         return Mark(self._offset, self.lines, self._digest.hexdigest())
 
-    def find_layout(self, wanted: Collection[str], patient: bool = True) -> Layout | None:
+    def find_layout(
+        self, fields: Fields, wanted: Collection[str], patient: bool = True
+    ) -> Layout | None:
         """Reads another block. None if that is not yet enough to tell."""
         paused = not self._fill() and not patient
-        return find_layout(self._buffer, self._name, wanted, whole=self.ended, paused=paused)
+        return find_layout(
+            self._buffer, self._name, fields, wanted, whole=self.ended, paused=paused
+        )
 
     def skip_to(self, mark: Mark) -> bool:
         """Whether the file up to the mark is what it was."""
@@ -59,7 +64,9 @@ class Scanner:
             self.lines += self._buffer.count(b"\n", 0, title)
             self._take(title)
         while True:
-            while not self._overlong(layout) and (chunk := self._split(layout, single)).size:
+            while not self._overlong(layout):
+                if not (chunk := layout.split(self._buffer, last=False, single=single)).size:
+                    break
                 yield chunk
             if len(self._buffer) > MAX_RECORD_BYTES:
                 yield from self._drop_line(layout)
@@ -70,7 +77,7 @@ class Scanner:
                     yield None
         if self._buffer:
             self.in_tail = True
-            yield self._split(layout, single=False)
+            yield layout.split(self._buffer, last=True, single=False)
 
     def pass_over(self, chunk: Chunk) -> None:
         self._take(chunk.size)
@@ -82,16 +89,6 @@ class Scanner:
             and not isinstance(layout, JsonArray)
             and self._buffer.find(b"\n", 0, MAX_RECORD_BYTES + 1) < 0
         )
-
-    def _split(self, layout: Layout, single: bool) -> Chunk:
-        try:
-            return layout.split(self._buffer, last=self.in_tail, single=single)
-        except UnicodeDecodeError as error:
-            line = self.lines + self._buffer.count(b"\n", 0, error.start) + 1
-            raise MonitorError(
-                f"{self._name}:{line}: not UTF-8 text: "
-                "name the encoding with --encoding, such as cp1252 for a file from Excel"
-            ) from None
 
     def _drop_line(self, layout: Layout) -> Iterator[Chunk | None]:
         if isinstance(layout, JsonArray):

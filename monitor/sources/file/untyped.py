@@ -5,6 +5,7 @@ from threading import Event
 from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 
 from monitor.errors import MonitorError
 from monitor.formats.decoder import open_object
@@ -25,9 +26,10 @@ def read_records(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each record with its line, under normalised keys. A table has a column named in `header`."""
     name = display_name(path)
-    with open_blocks(path, FileOptions(encoding=encoding), Event()) as (blocks, _):
+    options, wanted = FileOptions(encoding=encoding), [normalise(column) for column in header]
+    with open_blocks(path, options, Event()) as (blocks, _):
         scanner = Scanner(blocks, name)
-        while not (layout := scanner.find_layout([normalise(column) for column in header])):
+        while not (layout := scanner.find_layout(options, wanted)):
             pass
         for chunk in filter(None, scanner.chunks(layout)):
             for index, record in enumerate(chunk.records):
@@ -44,5 +46,5 @@ def _values(record: Any, layout: Layout) -> dict[str, Any]:
     if isinstance(record, Malformed):
         raise record
     if isinstance(layout, Table):
-        return dict(zip(layout.header, record, strict=True))
+        return dict(zip(layout.header.names, astuple(record), strict=True))
     return parse(_OBJECT, open_object(text)[0]) if (text := bytes(record).strip()) else {}

@@ -13,6 +13,7 @@ from monitor.escaping import for_csv
 from monitor.records import Post
 from monitor.sources.file import FileOptions, opening, read_records
 from monitor.sources.file.chunks import MAX_RECORD_BYTES
+from monitor.sources.file.header import Header
 from monitor.sources.file.table import Table
 from tests.formats import samples
 from tests.sources.file.reading import jsonl, read, read_bytes, said, texts
@@ -92,9 +93,17 @@ def test_a_wrong_or_unknown_encoding_is_refused():
         FileOptions(encoding="base64")
 
 
-def test_naming_utf_8_skips_the_lines_that_are_not():
-    ok, bad = texts(read_bytes(said("ok") + b'{"text": "\xe9"}\n', encoding="utf-8"))
-    assert (ok, bad[:17]) == ("ok", "feed:2: not UTF-8")
+@pytest.mark.parametrize(
+    "content",
+    [said("ok") * 50 + b'{"text": "\xe9"}\n', b"text\n" + b"ok\n" * 150 + b"\xe9\n"],
+    ids=len,
+)
+def test_one_late_byte_fails_the_file_and_naming_utf_8_skips_its_line(content, small_blocks):
+    with pytest.raises(MonitorError, match=r"51: not UTF-8|52: not UTF-8"):
+        read_bytes(content)
+    *good, bad = texts(read("feed", encoding="utf-8"))
+    assert set(good) == {"ok"}
+    assert "not UTF-8" in bad
 
 
 @pytest.mark.parametrize(
@@ -121,7 +130,7 @@ def test_a_file_with_no_usable_post_fails_with_the_reason_each_time(content, rea
 
 
 def test_a_huge_file_of_something_else_is_given_up_early(small_blocks):
-    with pytest.raises(MonitorError, match=r"no posts in the 10,0\d\d record"):
+    with pytest.raises(MonitorError, match=r"no posts in 10,0\d\d record"):
         read_bytes(b'{"level": "info"}\n' * 50_000)
 
 
@@ -204,16 +213,20 @@ def test_any_text_survives_our_own_csv(written):
     AWKWARD,
     st.booleans(),
 )
-def test_the_fast_split_agrees_with_the_csv_module(rows, separator, line_end, rest, keep_returns):
-    layout = Table(0, ["id", "text"], separator, False, keep_returns)
-    buffer = (table(rows, delimiter=separator, lineterminator=line_end) + rest).encode()
-    if fast := layout._split_tidy(buffer):
-        slow = layout._split_any(buffer[: fast.size], last=False, single=False)
-        assert (list(map(list, fast.records)), fast.size, fast.lines) == (
-            slow.records,
-            slow.size,
-            slow.lines,
-        )
+def test_the_fast_split_agrees_with_the_csv_module(rows, separator, line_end, rest, exported):
+    extra = ["keyword", "source", "post_id", "sentiment"] if exported else []
+    layout = Table(Header(["id", "text", *extra], separator), FileOptions())
+    written = table([[*row, *extra] for row in rows], delimiter=separator, lineterminator=line_end)
+    buffer = (written + rest).encode()
+    if fast := layout.split_tidy(buffer):
+        slow = layout.split_any(buffer[: fast.size])
+        assert (fast.records, fast.size, fast.lines) == (slow.records, slow.size, slow.lines)
+
+
+def test_ordinary_csv_takes_the_fast_split():
+    layout = Table(Header(HEADER.split(","), ","), FileOptions())
+    rows = CSV.partition("\n")[2].encode()
+    assert layout.split_tidy(rows + b'5,"half').size == len(rows)
 
 
 JSON_PIECES = st.sampled_from([*(json.dumps(record) for record in RECORDS), '{"text": "a"}', ""])

@@ -107,7 +107,7 @@ def test_records_with_no_id_keep_theirs_however_the_file_is_saved():
     assert ids(b"\xef\xbb\xbf\r\n" + clean.replace(b"\n", b"\r\n\r\n")) == expected
     assert ids(clean + said("c"))[:3] == expected
     assert set(ids(said("z", "b", "b"))).isdisjoint(expected)
-    assert ids(b"text\r\n\r\na\r\nb") == ids(b"text\na\nb\n")
+    assert ids(b"text\r\n\r\na\r\n  \r\nb") == ids(b"text\na\nb\n")
 
 
 @pytest.mark.parametrize("kind", KINDS)

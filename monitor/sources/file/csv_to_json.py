@@ -1,21 +1,22 @@
-"""Splits well-formed CSV by rewriting it as JSON, which takes a third of the csv module's time."""
+"""Rewrites well-formed CSV as JSON arrays, in whole-buffer steps, for a far faster parser."""
 
 import re
 from functools import cache
-from typing import Any
 
-import msgspec
-
-from monitor.formats.parsing import FAILURES
+from msgspec import Struct
 
 _QUOTED = b"\0"  # stands for a quoted stretch
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
-def split_tidy(
-    buffer: bytes, separator: bytes, width: int, keep_returns: bool
-) -> tuple[list[tuple[str, ...]], int] | None:
-    """The whole rows at the buffer's front and their size, or None if any is irregular."""
+class Rewritten(Struct):
+    json: bytes
+    size: int  # of the CSV that it stands for
+    newlines_in_cells: int
+
+
+def csv_to_json(buffer: bytes, separator: bytes, keep_returns: bool) -> Rewritten | None:
+    """The whole rows at the buffer's front, or None if their quoting is irregular."""
     if _QUOTED in buffer:
         return None
     parts = buffer.split(b'"')  # those at even indexes lie outside quotes
@@ -44,10 +45,8 @@ def split_tidy(
         return None
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\\r\n" if keep_returns else b"\n")
-    try:
-        return _decoder(width).decode(text.replace(b"\n", b"\\n").replace(b"\t", b"\\t")), size
-    except FAILURES:
-        return None
+    one_line = text.replace(b"\n", b"\\n")
+    return Rewritten(one_line.replace(b"\t", b"\\t"), size, len(one_line) - len(text))
 
 
 @cache
@@ -55,9 +54,3 @@ def _stray_quote(separator: bytes) -> re.Pattern[bytes]:
     """Finds a quoted stretch that does not fill its cell."""
     edge = b"[%b\n\0]" % re.escape(separator)
     return re.compile(b"\0(?:(?<!%b\0)|(?!%b))" % (edge, edge))
-
-
-@cache
-def _decoder(width: int) -> msgspec.json.Decoder[list[tuple[str, ...]]]:
-    row: Any = tuple[(str,) * width]  # type: ignore[misc]
-    return msgspec.json.Decoder(list[row])

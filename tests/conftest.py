@@ -1,11 +1,11 @@
 import os
 import subprocess
 import sys
-import uuid
 
 import pytest
 from hypothesis import HealthCheck, settings
-from sqlalchemy import create_engine, make_url
+
+from tests.servers.postgresql import new_postgresql
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -44,16 +44,8 @@ def postgresql():
     """The URL of a new, empty PostgreSQL database."""
     if not (url := os.environ.get("TEST_POSTGRESQL_URL")):
         pytest.skip("set TEST_POSTGRESQL_URL to a PostgreSQL server that may create databases")
-    server = make_url(url)
-    engine = create_engine(
-        server.set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT"
-    )
-    name = f"test_{uuid.uuid4().hex}"
-    with engine.connect() as connection:
-        connection.exec_driver_sql(f"create database {name}")
-        yield server.set(database=name).render_as_string(hide_password=False)
-        connection.exec_driver_sql(f"drop database {name} with (force)")
-    engine.dispose()
+    with new_postgresql(url) as new:
+        yield new
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -75,6 +76,7 @@ def to_events(
     rows: Iterable[Any], id_prefix: str, number: int, order: DateOrder | None
 ) -> Iterator[Event]:
     """One event a row. A row with no id of its own gets the prefix and its number."""
+    from_iso = datetime.fromisoformat
     for row in rows:
         number += 1
         text, post_id, time, author, lang = row.text, row.id, row.time, row.author, row.lang
@@ -86,8 +88,12 @@ def to_events(
             post_id = (None if post_id is None else _exact_id(post_id)) or (
                 id_prefix + str(number).zfill(10)
             )
-        if time is not None:
-            time = read_time(time, order)
+        try:
+            moment = from_iso(time) if type(time) is str else None
+        except ValueError:
+            moment = None
+        if time is not None and (moment is None or moment.tzinfo is not UTC):
+            moment = read_time(time, order)
         if author is not None and (type(author) is not str or not author):
             author = _author(author)
         if lang is not None and lang != "en":
@@ -95,7 +101,7 @@ def to_events(
         source = PLAIN_SOURCE if row.source is None else _source(row.source, row.exported)
         url = row.url
         yield Post(
-            source, post_id, text, time, author, lang, url if url and type(url) is str else None
+            source, post_id, text, moment, author, lang, url if url and type(url) is str else None
         )
 
 

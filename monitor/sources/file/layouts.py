@@ -87,9 +87,10 @@ def _describe(head: bytes, lines: list[bytes], wanted: Collection[str]) -> str:
         return f"is {container}"
     if b"\0" in head[:4096] or "\ufffd" in lines[0].decode(errors="replace"):
         return "is not UTF-8 text: if it is a feed, name its encoding with --encoding"
-    names = list_names(likeliest_names(lines))
+    if not (names := likeliest_names(lines)):
+        return "is neither JSON nor a table with a header row"
     column = repr(*wanted) if len(wanted) == 1 else "text"
     return (
-        f"is not JSON, and has no {column} column among {names}: "
+        f"is not JSON, and has no {column} column among {list_names(names)}: "
         "name the right one with --text-field, or add a header row"
     )

@@ -1,10 +1,15 @@
-"""Turns sums over posts into shares of negative, neutral and positive."""
+"""Turns sums over posts into shares of negative, neutral and positive.
+
+It counts labels. Mean probabilities, and corrections for the model's confusion, come no closer
+(docs/reports.md), and a correction would hold for one model only.
+"""
 
 from math import sqrt
 from typing import NamedTuple
 
-from monitor.store.schema.posts import SCALE
 from monitor.store.sums import Sums
+
+WHOLE = 10_000  # shares are whole parts of this, so that the three add up exactly
 
 
 class Estimate(NamedTuple):
@@ -18,16 +23,14 @@ class Estimate(NamedTuple):
 def estimate(sums: Sums) -> Estimate:
     """Needs at least one post."""
     posts = sums.posts
-    # In whole parts of SCALE, so that the three add up exactly.
-    net, opinionated = sums.score / posts, SCALE - sums.neutrality / posts
-    negative = max(round((opinionated - net) / 2), 0)
-    positive = min(max(round((opinionated + net) / 2), 0), SCALE - negative)
+    negative = round(WHOLE * sums.negative / posts)
+    positive = min(round(WHOLE * sums.positive / posts), WHOLE - negative)
     return Estimate(
-        negative / SCALE,
-        (SCALE - negative - positive) / SCALE,
-        positive / SCALE,
-        (positive - negative) / SCALE,
-        _margin(sums),
+        negative / WHOLE,
+        (WHOLE - negative - positive) / WHOLE,
+        positive / WHOLE,
+        (positive - negative) / WHOLE,
+        round(WHOLE * _margin(sums)) / WHOLE,
     )
 
 
@@ -36,4 +39,4 @@ def _margin(sums: Sums) -> float:
     posts = sums.posts + 2
     variance = (sums.positive + sums.negative + 2) / posts
     variance -= ((sums.positive - sums.negative) / posts) ** 2
-    return round(1.96 * sqrt(variance / posts) * SCALE) / SCALE
+    return 1.96 * sqrt(variance / sums.posts)

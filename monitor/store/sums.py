@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, func, select, text
 from monitor.records import LABELS
 from monitor.store.database import Database
 from monitor.store.queries import Filter, find_series
-from monitor.store.schema.posts import SCALE, SPANS, UNDATED, results, totals, unsure
+from monitor.store.schema.posts import SPANS, UNDATED, results, totals, unsure
 from monitor.times import to_text
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -30,8 +30,6 @@ class Sums(NamedTuple):
     neutral: int = 0
     positive: int = 0
     stored: int = 0
-    score: int = 0
-    neutrality: int = 0
 
     @property
     def posts(self) -> int:
@@ -170,7 +168,6 @@ def _from_posts(connection: Connection, series: Series, piece: Piece) -> Iterato
             post.keyword,
             *(func.count().filter(post.sentiment == label) for label in LABELS),
             func.count() * int(table is results),
-            *(func.sum(func.round(value * SCALE)) for value in (post.score, post.neutrality)),
         ).where(
             post.keyword.in_(keywords),
             post.source.in_(sources),
@@ -178,7 +175,7 @@ def _from_posts(connection: Connection, series: Series, piece: Piece) -> Iterato
             post.created_at < to_text(from_millis(piece.end)),
         )
         for keyword, *sums in connection.execute(query.group_by(post.keyword)):
-            yield keyword, Sums(*map(int, sums))
+            yield keyword, Sums(*sums)
 
 
 def _names(series: Series) -> tuple[list[str], list[str]]:

@@ -3,8 +3,8 @@
     python -m tests.bench.queries [--rows 10000000] [--keywords 10] [--days 180] [--db PATH_OR_URL]
 
 The database is filled through the real matcher and writer; one named with --db is kept, and used
-again if it exists. A command's start-up is its time on a database of one post. Each time is the
-median of three runs.
+again if it exists. A command's start-up, its time on a database of one post, is taken off.
+Each time is the median of three runs.
 """
 
 import argparse
@@ -31,6 +31,7 @@ from tests.conftest import MONITOR
 from tests.support import feed
 
 CHUNK = 100_000
+RUNS = range(3)
 BUDGET = 0.5  # seconds
 WORDS = np.array([f"{a}{b}{c}" for a in "bdfgklmnprst" for b in "aeiou" for c in "bdgklmnprtxz"])
 
@@ -99,18 +100,17 @@ def monitor_writing(location, keyword):
             writer.join()
 
 
-def seconds(action, *args, **options):
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        action(*args, **options)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
-
-
 def command_seconds(line, location):
-    command = [*MONITOR, *line.split(), "--db", location]
-    return seconds(subprocess.run, command, check=True, capture_output=True)
+    start = time.perf_counter()
+    subprocess.run([*MONITOR, *line.split(), "--db", location], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def request_seconds(url):
+    start = time.perf_counter()
+    with urlopen(url) as reply:
+        reply.read()
+    return time.perf_counter() - start
 
 
 def commands(rare, middle):
@@ -155,7 +155,8 @@ def requests(rare):
     yield from ("healthz", "metrics")
 
 
-def show(name, took):
+def show(name, times):
+    took = statistics.median(times)
     print(f"{took:7.3f} s  {name}{'  OVER BUDGET' * (took > BUDGET)}", flush=True)
 
 
@@ -170,13 +171,15 @@ def main(given, folder):
     middle = f"{start + (end - start) / 2:%Y-%m-%dT%H:%M:17}"
 
     with monitor_writing(location, keywords[0]):
-        startup = {name: command_seconds(name, tiny) for name in ("report", "alerts", "query")}
-        print("start-up:", ", ".join(f"{name} {took:.2f} s" for name, took in startup.items()))
+        show("start-up", [command_seconds("query", tiny) for _ in RUNS])
         for line in commands(keywords[-1], middle):
-            show(line, command_seconds(line, location) - startup[line.split()[0]])
+            name = line.split()[0]
+            show(
+                line, [command_seconds(line, location) - command_seconds(name, tiny) for _ in RUNS]
+            )
         with serving(load_settings(db=location, web__port=0)) as url:
             for path in requests(keywords[-1]):
-                show("/" + path, seconds(lambda address: urlopen(address).read(), url + path))
+                show("/" + path, [request_seconds(url + path) for _ in RUNS])
 
 
 if __name__ == "__main__":

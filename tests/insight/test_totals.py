@@ -64,8 +64,6 @@ def test_sums_are_exact_for_any_range_zone_and_period(db):
         assert read_sums(db, wanted).get("acme", Sums()) == Sums(
             *(moods[word] for word in ("bad", "so", "good")),
             stored=len(inside) - moods["maybe"],
-            score=7000 * (moods["good"] - moods["bad"]),
-            neutrality=1000 * len(inside) + 7000 * moods["so"],
         )
         rows = period_totals(db, wanted, every, ZoneInfo(zone))
         assert sum(row.posts for row in rows) == len(inside)
@@ -124,10 +122,10 @@ def test_an_outage_that_is_still_going_on_is_a_gap(sqlite, state, shown):
     assert [row.gap for row in period_totals(sqlite, Filter(), MINUTE)[:6]] == [0, 0, 1, 1, 1, 1]
 
 
-@given(st.lists(st.tuples(st.integers(0, 10_000), st.floats(0, 1)), min_size=1, max_size=20))
-def test_shares_are_never_negative_and_add_to_one(posts):
-    score = sum(round((10_000 - neutrality) * (2 * lean - 1)) for neutrality, lean in posts)
-    found = estimate(Sums(neutral=len(posts), score=score, neutrality=sum(n for n, _ in posts)))
+@given(st.tuples(*[st.integers(0, 40_000)] * 3).filter(any))
+def test_shares_are_never_negative_and_add_to_one(counts):
+    found = estimate(Sums(*counts))
+    assert found[:3] == pytest.approx([count / sum(counts) for count in counts], abs=2e-4)
     assert min(found[:3]) >= 0
     assert sum(found[:3]) == pytest.approx(1, abs=1e-9)
     assert found.net == pytest.approx(found.positive - found.negative, abs=1e-9)
@@ -136,11 +134,9 @@ def test_shares_are_never_negative_and_add_to_one(posts):
 @pytest.mark.parametrize("size", [3, 10, 200])
 def test_the_margin_holds_the_long_run_net_95_times_in_100(size):
     def drawn(signs):
-        count = Counter(signs)
-        neutrality = 1000 * len(signs) + 7000 * count[0]
-        return estimate(Sums(count[-1], count[0], count[1], 0, 7000 * sum(signs), neutrality))
+        return estimate(Sums(*map(signs.count, (-1, 0, 1))))
 
     random, population = Random(size), [-1] * 2 + [0] * 3 + [1] * 5
     found = [drawn(random.choices(population, k=size)) for _ in range(1000)]
     assert sum(abs(each.net - drawn(population).net) <= each.margin for each in found) >= 930
-    assert max(each.margin for each in found) < 2.6 / size**0.5
+    assert max(each.margin for each in found) < 2 / size**0.5

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from monitor.store.activity import Activity
+from monitor.store.activity import Activity, Integers
 
 Floats = NDArray[np.float64]
 
@@ -32,7 +32,7 @@ class Usual(NamedTuple):
     negative: Floats  # a share
     herding: Floats  # that share's variance, as a multiple of what chance alone gives
 
-    def at(self, places: NDArray[np.int64]) -> "Usual":
+    def at(self, places: Integers) -> "Usual":
         return Usual(*(column[places] for column in self))
 
 
@@ -44,7 +44,7 @@ class Baseline:
         blocks = activity.minutes // BLOCK - self.first_block
         down = _down_blocks(activity.minutes, gaps)
 
-        def per_block(values: NDArray[np.int64] | Floats | None) -> Floats:
+        def per_block(values: Integers | Floats | None) -> Floats:
             return np.where(down, np.nan, np.bincount(blocks, values, len(down)))
 
         self._posts, self._negative = per_block(activity.posts), per_block(activity.negative)
@@ -93,7 +93,7 @@ class Baseline:
         return herding.clip(1)
 
 
-def _down_blocks(minutes: NDArray[np.int64], gaps: Sequence[tuple[int, int]]) -> NDArray[np.bool_]:
+def _down_blocks(minutes: Integers, gaps: Sequence[tuple[int, int]]) -> NDArray[np.bool_]:
     """Blocks touched by a recorded gap, or by a silence too long for the pace before it."""
     places = np.flatnonzero(np.diff(minutes) > 8)
     steps = places.clip(max=30)
@@ -120,11 +120,11 @@ def _daily_cycle(posts: Floats) -> Floats:
 
 def _raised_share(settled: Floats, shares: Floats, minutes: Floats) -> Floats:
     """The share over the last 3 or 12 hours, where that is clearly above the settled one."""
-    raised: Floats = settled
+    raised = settled.copy()
     for length in (DAY // 8, DAY // 2):
         seen = _trailing_sum(minutes, length).clip(1)
         lately = _trailing_sum(shares, length) / seen
-        raised = np.where(lately > np.maximum(raised, settled + 1 / np.sqrt(seen)), lately, raised)
+        np.maximum(raised, lately, out=raised, where=lately > settled + 1 / np.sqrt(seen))
     return raised
 
 
@@ -132,7 +132,8 @@ def _recent_median(values: Floats) -> Floats:
     """Of the last few known values, however long ago the feed went down."""
     known = ~np.isnan(values)
     padded = np.concatenate([np.full(RECENT, np.nan), values[known]])
-    return _medians(sliding_window_view(padded, RECENT)).take(np.cumsum(known) - known)
+    earlier: Integers = np.cumsum(known) - known
+    return _medians(sliding_window_view(padded, RECENT))[earlier]
 
 
 def _past_variance(

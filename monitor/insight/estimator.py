@@ -35,8 +35,8 @@ def estimate(sums: Sums) -> Estimate:
 
 
 def _margin(sums: Sums) -> float:
-    """One more post on each side keeps a handful of like posts from looking certain."""
-    posts = sums.posts + 2
-    variance = (sums.positive + sums.negative + 2) / posts
+    """Two more posts on each side keep a handful of like posts from looking certain."""
+    posts = sums.posts + 4
+    variance = (sums.positive + sums.negative + 4) / posts
     variance -= ((sums.positive - sums.negative) / posts) ** 2
     return 1.96 * sqrt(variance / sums.posts)

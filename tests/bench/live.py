@@ -21,6 +21,7 @@ from monitor.records import Checkpoint
 from monitor.store.database import open_database
 from monitor.store.feeds import save_checkpoint
 from monitor.store.health import LIVE_SCOPE, position_name
+from monitor.times import to_text
 from tests.conftest import MONITOR
 from tests.servers.harness import running, select, until
 from tests.servers.jetstream import POSTS, TYPE, Jetstream, microseconds
@@ -78,9 +79,7 @@ class Backlog:
 
     def leave_unread(self):
         """Makes a database whose monitor was stopped just before the first event."""
-        checkpoint = Checkpoint(
-            "bluesky", {position_name("bluesky", "acme"): self.start.isoformat()}
-        )
+        checkpoint = Checkpoint("bluesky", {position_name("bluesky", "acme"): to_text(self.start)})
         with open_database("monitor.db", write=True) as database, database.writing() as connection:
             save_checkpoint(connection, database.backend, checkpoint, {}, LIVE_SCOPE, ())
 

@@ -43,7 +43,8 @@ class Link:
         self._hang_ups: list[Callable[[], object]] = []
         self._positions = dict(saved)
         self._unsent: dict[str, str] = {}
-        self._all_covered = NEVER  # spares a busy feed a step per keyword for each event
+        # One time for all keywords spares a busy feed a step per keyword for each event.
+        self._all_covered = self._all_sent = NEVER
 
     def put(self, events: Iterable[Event], covered: datetime = NEVER) -> None:
         """Waits for room. If the server hangs up meanwhile, the position brings the rest back."""
@@ -116,9 +117,10 @@ class Link:
 
     def take(self) -> Batch | None:
         with self._lock:
-            for keyword in self.keywords:
-                if moment := self.covered(keyword):
-                    self.save_cursor(keyword, "", to_text(moment))
+            if self._all_covered > self._all_sent:
+                self._all_sent, moment = self._all_covered, to_text(self._all_covered)
+                for keyword in self.keywords:
+                    self.save_cursor(keyword, "", max(self.cursor(keyword) or "", moment))
             if not (self._events or self._unsent or self._gaps):
                 return None
             batch = Batch(self._events, Checkpoint(self.source, self._unsent, self._gaps))

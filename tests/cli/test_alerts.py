@@ -1,9 +1,12 @@
 import json
+from pathlib import Path
 
 from monitor.insight.alerts.detection import find_alerts
 from monitor.store.alerts import save_alerts
 from monitor.store.database import open_database
 from tests.insight.alerts.webhook import SECRET, incident, webhook
+from tests.servers.fixtures import clock, x  # noqa: F401
+from tests.servers.harness import running, select, until
 from tests.support import feed
 
 
@@ -25,3 +28,22 @@ def test_a_test_message_shows_which_url_fails(monitor, monkeypatch):
     assert len(healthy.taken) == 1
     assert "alert URL 1 (JSON) answered with status 403" in said
     assert SECRET not in said
+
+
+def test_a_running_monitor_sends_the_alert_that_a_replay_only_lists(monitor, x, monkeypatch):  # noqa: F811
+    posts = incident()
+    with webhook() as server:
+        monkeypatch.setenv("MONITOR_ALERTS__URLS", server.url)
+        monkeypatch.setenv("MONITOR_X__MAX_POSTS_PER_DAY", "9999")
+        with running([x], "acme") as process:
+            until(lambda: x.streams)
+            for post in posts:
+                x.publish(post.text, author_id=post.author, created_at=post.created_at.isoformat())
+            until(lambda: select("select 1 from alert_deliveries where sent_at is not null"))
+            process.terminate()
+            assert process.wait() == 0
+        Path("saved.jsonl").write_bytes(b"\n".join(x.archive))
+        listed = monitor("replay", "saved.jsonl", "-k", "acme", "--db", "replay.db").stderr
+    [message] = server.tried
+    assert f"{message['title']}: {message['message'].partition('.')[0]}" in listed
+    assert SECRET not in Path("run.log").read_text()

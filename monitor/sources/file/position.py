@@ -46,4 +46,4 @@ def stamp_of(path: str) -> str:
         status = Path(path).stat()
     except FileNotFoundError:
         return ""
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

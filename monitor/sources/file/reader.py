@@ -62,7 +62,9 @@ class _Reading:
         self._positions, self._saved = positions, saved
         self._name = display_name(path)
         self._stamp = stamp_of(path) if key else ""
-        self._vetting = Vetting(self._name, options, is_feed=saved is not None)
+        self._vetting = Vetting(
+            self._name, options, is_feed=saved is not None, live=options.follow or not key
+        )
         self._line_of: Callable[[int], int] = int
         self._bytes_read: Callable[[], int] = int
         self._reported_bytes = 0

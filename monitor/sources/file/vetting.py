@@ -20,8 +20,9 @@ log = logging.getLogger(__name__)
 class Vetting:
     """Holds events back until a post shows that this is a feed, so a failure leaves no trace."""
 
-    def __init__(self, name: str, options: FileOptions, *, is_feed: bool) -> None:
+    def __init__(self, name: str, options: FileOptions, *, is_feed: bool, live: bool) -> None:
         self._name, self._options, self.is_feed = name, options, is_feed
+        self._live = live
         self._held: list[Event] = []
         self._malformed = self._undecodable = 0
         self._first_problem = self._first_undecodable = ""
@@ -61,8 +62,8 @@ class Vetting:
         return NoPosts(f"{self._name} holds no posts in {len(self._held):,} record(s): {reason}")
 
     def _check_encoding(self) -> None:
-        """Bad bytes among other damage are just damage. Nor do they end a tail under way."""
-        if self._options.encoding or (self._options.follow and self.is_feed):
+        """Bad bytes among other damage are just damage. Nor do they end a live stream under way."""
+        if self._options.encoding or (self._live and self.is_feed):
             return
         if 2 * self._undecodable > self._malformed:
             raise MonitorError(f"{self._first_undecodable} (or utf-8, to skip such lines)")

@@ -38,9 +38,12 @@ def test_half_a_line_waits_for_its_end():
 
 
 def test_an_empty_file_waits_for_a_header_and_rows():
+    def write_slowly():
+        append("feed", b'id,text\n1,"a\n')
+        later(append, "feed", b'b"\n')
+
     Path("feed").touch()
-    later(append, "feed", b'id,text\n1,"a\n')
-    Timer(0.5, append, ["feed", b'b"\n']).start()
+    later(write_slowly)
     assert take(batches("feed", follow=True), 1) == ["a\nb"]
 
 
@@ -114,6 +117,15 @@ def test_a_quiet_pipe_gives_its_posts_at_once_and_can_be_stopped(stdin, follow):
     later(stop.set)
     assert list(source) == []
     assert saved == {}
+
+
+def test_a_bad_byte_does_not_end_a_pipe_under_way(stdin):
+    source = batches("-")
+    stdin.write(said("a"))
+    assert take(source, 1) == ["a"]
+    stdin.write(b'{"text": "\xe9"}\n' + said("b"))
+    problem, text = take(source, 2)
+    assert (problem[:27], text) == ("standard input:2: not UTF-8", "b")
 
 
 @pytest.mark.parametrize("content", [gzip.compress(said("a", "b")), b"text\na\nb"], ids=len)

@@ -1,0 +1,81 @@
+// Asks the server, and keeps asking.
+
+import { onViewChange } from "./view.js";
+
+let zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** `status` is the HTTP status, or 0 if no answer came. */
+export class Failure extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function address(path, parameters) {
+  // `origin` leaves out a password in the page's own URL, which fetch would refuse.
+  const url = new URL(`api/${path}`, location.origin + location.pathname);
+  if (parameters) url.search = new URLSearchParams([...parameters, ["tz", zone]]);
+  return url;
+}
+
+export async function get(path, parameters, signal) {
+  let response, body;
+  try {
+    response = await fetch(address(path, parameters), { signal });
+    body = await response.json();
+  } catch {
+    throw new Failure(0, "Cannot reach the server.");
+  }
+  if (response.ok) return body;
+  if (body.detail?.includes("not a time zone") && response.url !== String(withOffset(path, parameters))) {
+    return get(path, parameters, signal);
+  }
+  throw new Failure(response.status, body.detail);
+}
+
+/** A browser may know its zone by a name that the server lacks. The present offset will do. */
+function withOffset(path, parameters) {
+  zone = new Date().toString().replace(/.*GMT([+-]\d\d)(\d\d).*/, "$1:$2");
+  return address(path, parameters);
+}
+
+/**
+ * Keeps one panel up to date. `question()` gives the parameters that the panel depends on, and
+ * `load(signal)` fetches its answer. `show(answer, isNew)` also runs when any other part of the
+ * view changes. A slow question is asked less often, so that an open page never hogs the server.
+ */
+export function follow({ panel, question, load, show, report, seconds }) {
+  let asked, answered, answer, request, timer;
+
+  async function refresh() {
+    clearTimeout(timer);
+    request?.abort();
+    const { signal } = (request = new AbortController()), start = performance.now();
+    asked = String(question());
+    panel?.setAttribute("aria-busy", asked !== answered);
+    let wait = 3000;
+    try {
+      const found = await load(signal);
+      if (signal.aborted) return;
+      const isNew = asked !== answered;
+      [answer, answered] = [found, asked];
+      report(null);
+      show(answer, isNew);
+      wait = Math.max(seconds * 1000, panel ? 5 * (performance.now() - start) : 0);
+    } catch (error) {
+      if (signal.aborted) return;
+      report(error);
+    }
+    panel?.setAttribute("aria-busy", false);
+    timer = setTimeout(() => document.hidden || refresh(), wait);
+  }
+
+  onViewChange(() => {
+    if (String(question()) !== asked) refresh();
+    else if (asked === answered) show(answer, false);
+  });
+  document.addEventListener("visibilitychange", () => document.hidden || refresh());
+  refresh();
+  return refresh;
+}

@@ -1,0 +1,77 @@
+// A card for each keyword, side by side. A click adds it to the view, or takes it out.
+
+import { byId, dot, element, fill } from "./dom.js";
+import { keywordName, percent, plural, signed } from "./format.js";
+import { link, view } from "./view.js";
+
+const COLOURS = [0, 1, 2, 3, 4, 5].map((number) => `series-${number}`);
+const SIDES = ["negative", "neutral", "positive"];
+const FIRST_CARDS = 8;
+const remembered = new Map();
+let order = [], expanded = false, shown;
+
+const same = (one, other) => one.toLowerCase() === other.toLowerCase();
+
+/** The keywords to chart, each with its colour: the chosen ones, or else the busiest. */
+export function chooseKeywords(totals, status) {
+  const known = [...new Set([...totals.map((row) => row.keyword), ...status.keywords])];
+  const chosen = view().getAll("keyword").map((name) => known.find((k) => same(k, name)) ?? name);
+  const charted = chosen.length ? chosen : known.slice(0, COLOURS.length);
+  const colours = new Map();
+  // Those that have had a colour go first, so that they keep it.
+  for (const keyword of charted.toSorted((a, b) => remembered.has(b) - remembered.has(a))) {
+    const own = remembered.get(keyword) ?? COLOURS[known.indexOf(keyword)];
+    const free = [own, ...COLOURS].find((colour) => colour && ![...colours.values()].includes(colour));
+    colours.set(keyword, free ?? COLOURS[colours.size % COLOURS.length]);
+    remembered.set(keyword, colours.get(keyword));
+  }
+  return colours;
+}
+
+export function showKeywords(totals, colours) {
+  shown = [totals, colours];
+  const chosen = view().getAll("keyword"), rows = new Map(totals.map((row) => [row.keyword, row]));
+  const names = [...new Set([...rows.keys(), ...(chosen.length ? colours.keys() : [])])];
+  // Cards do not change places under the pointer.
+  const held = byId("keywords").matches(":hover, :focus-within") ? order : [];
+  order = [...new Set([...held.filter((name) => names.includes(name)), ...names])];
+  const visible = order.filter((name, place) => expanded || place < FIRST_CARDS || colours.has(name));
+  fill(
+    byId("keywords"),
+    visible.map((name) => card(name, rows.get(name), colours.get(name), chosen, names.length)),
+    (expanded || visible.length < order.length) &&
+      element("button", {}, expanded ? "Show fewer" : `Show all ${order.length} keywords`),
+  );
+}
+
+function card(keyword, row, colour, chosen, rivals) {
+  const others = chosen.filter((name) => !same(name, keyword));
+  const isChosen = others.length < chosen.length;
+  const attributes = {
+    "data-key": keyword,
+    "aria-current": isChosen && "true",
+    style: `--tone: var(--${colour ?? "neutral"})`,
+    title: isChosen ? "Take this keyword out of the view" : "Show this keyword",
+  };
+  const voice = row && rivals > 1 ? ` · ${percent(row.share_of_voice)} of voice` : "";
+  return link("a.card.keyword", { keyword: isChosen ? others : [...others, keyword] }, attributes,
+    element("div.split", {},
+      element("h2", {}, dot(), element("bdi", {}, keywordName(keyword))),
+      element("span.muted", {}, plural(row?.posts ?? 0, "post") + voice),
+    ),
+    row && [
+      element("p", {},
+        element("span.net", {}, signed(row.net)),
+        element("span.muted", {}, `  ± ${row.margin.toFixed(2)} net${row.gap ? " · has a gap" : ""}`),
+      ),
+      element("div.shares", {}, SIDES.map((side) => element(`span.${side}`, { style: `flex: ${row[side]}` }))),
+      element("p.split.muted", {}, SIDES.map((side) => element("span", {}, `${percent(row[side])} ${side}`))),
+    ],
+  );
+}
+
+byId("keywords").addEventListener("click", (event) => {
+  if (!event.target.matches("button")) return;
+  expanded = !expanded;
+  showKeywords(...shown);
+});

@@ -1,0 +1,56 @@
+// Ties each panel to the requests that feed it.
+
+import { showAlerts } from "./alerts.js";
+import { follow, get } from "./api.js";
+import { showChart } from "./chart.js";
+import { byId } from "./dom.js";
+import { chooseKeywords, showKeywords } from "./keywords.js";
+import { followPosts } from "./posts.js";
+import { reporter, showStatus } from "./status.js";
+import { followTerms } from "./terms.js";
+import { showToolbar } from "./toolbar.js";
+import { parameters } from "./view.js";
+
+const PATIENCE = 10_000; // milliseconds, after which a silent server counts as unreachable
+let status, started = false;
+
+follow({
+  question: () => "",
+  load: () => get("status", null, AbortSignal.timeout(PATIENCE)),
+  show(answer) {
+    status = answer;
+    showStatus(status);
+    showToolbar(status);
+    if (!started && status.keywords.length) startPanels();
+  },
+  report: reporter("status"),
+  seconds: 5,
+});
+
+function startPanels() {
+  started = true;
+  follow({
+    panel: byId("chart"),
+    question: () => parameters("keyword", "every"),
+    async load(signal) {
+      const totals = await get("totals", parameters(), signal);
+      const colours = chooseKeywords(totals, status);
+      const asked = parameters("every");
+      for (const keyword of colours.keys()) asked.append("keyword", keyword);
+      const [timeline, alerts] = await Promise.all([
+        get("timeline", asked, signal),
+        get("alerts", parameters("keyword"), signal),
+      ]);
+      return { totals, colours, timeline, alerts };
+    },
+    show({ totals, colours, timeline, alerts }) {
+      showKeywords(totals, colours);
+      showChart(timeline, totals, colours, status);
+      showAlerts(alerts);
+    },
+    report: reporter("overview"),
+    seconds: 5,
+  });
+  followPosts(reporter("posts"));
+  followTerms(reporter("terms"));
+}

@@ -1,0 +1,76 @@
+// The view lives in the URL and nowhere else:
+//   keyword, source, since, until, every   what the whole page shows
+//   from, to                               the period picked in the chart
+//   sentiment, search                      which posts are listed
+
+import { element } from "./dom.js";
+
+export const view = () => new URLSearchParams(location.search);
+
+/** The URL of the present view with these changes. An empty value removes the name. */
+function changed(changes) {
+  const next = view();
+  for (const [name, values] of Object.entries(changes)) {
+    next.delete(name);
+    for (const value of [values].flat()) if (value) next.append(name, value);
+  }
+  return `?${next}`.replaceAll("%3A", ":");
+}
+
+export function go(changes, replace = false) {
+  visit(changed(changes), replace);
+}
+
+/** A real link to another view, so that it can be copied or opened in a new tab. */
+export function link(name, changes, attributes, ...children) {
+  return element(name, { href: changed(changes), ...attributes }, ...children);
+}
+
+export const range = (since, until) => ({ since, until, every: null, from: null, to: null });
+export const iso = (time) => new Date(time).toISOString().replace(".000", "");
+
+/** The picked period in milliseconds, or null. */
+export function picked() {
+  const [from, to] = ["from", "to"].map((name) => Date.parse(view().get(name)));
+  return from < to ? { from, to } : null;
+}
+
+/** The API's parameters for the view's range, with the named parts of the view as well. */
+export function parameters(...names) {
+  const asked = new URLSearchParams(
+    [...view()].filter(([name]) => ["source", "since", "until", ...names].includes(name)),
+  );
+  // A range such as "the last 24 hours" runs up to now, even if the posts stopped long ago.
+  if (/^[\d.]+ ?[a-z]+$/i.test(asked.get("since")) && !asked.has("until")) asked.set("until", "now");
+  return asked;
+}
+
+/** The same for the picked period, if there is one. */
+export function pickedParameters(...names) {
+  const asked = parameters(...names), period = picked();
+  if (period) {
+    asked.set("since", iso(period.from));
+    asked.set("until", iso(period.to));
+  }
+  return asked;
+}
+
+export function onViewChange(listener) {
+  addEventListener("popstate", listener);
+  addEventListener("viewchange", listener);
+}
+
+function visit(query, replace) {
+  const url = new URL(query === "?" ? location.pathname : query, location.href);
+  if (url.search === location.search) return;
+  history[replace ? "replaceState" : "pushState"](null, "", url);
+  dispatchEvent(new Event("viewchange"));
+}
+
+addEventListener("click", (event) => {
+  const anchor = event.target.closest("a[href^='?']");
+  if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  visit(anchor.getAttribute("href"), false);
+  if (anchor.dataset.reveal) document.getElementById(anchor.dataset.reveal).scrollIntoView();
+});

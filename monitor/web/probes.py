@@ -1,0 +1,120 @@
+"""What other programs watch the monitor by: a health check, and metrics for Prometheus."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
+from prometheus_client.registry import Collector
+
+from monitor.errors import MonitorError
+from monitor.insight.health import read_health
+from monitor.insight.totals import keyword_totals
+from monitor.store.alerts import QUIET, read_alerts
+from monitor.store.database import Database, open_database
+from monitor.store.feeds import read_outcomes
+from monitor.store.queries import Filter
+from monitor.store.spend import SpendLedger
+from monitor.web.parameters import Location
+from monitor.web.replies import Health, described, reply
+
+RECENT = timedelta(minutes=15)
+
+router = APIRouter()
+
+
+@router.get("/healthz", responses={200: described(Health), 503: described(Health, "Unhealthy")})
+def healthz(location: Location) -> Response:
+    """200 if the database can be read and every live source is healthy, and otherwise 503."""
+    try:
+        with open_database(location) as database:
+            sources = read_health(database)
+    except MonitorError as error:
+        return reply(Health(False, str(error), []), 503)
+    faults = [f"{source.source} is {source.state}" for source in sources if not source.healthy]
+    return reply(Health(not faults, "; ".join(faults), sources), 503 if faults else 200)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(location: Location) -> Response:
+    """Counts, mood and source health in Prometheus's text format."""
+    return Response(generate_latest(_Figures(location)), media_type=CONTENT_TYPE_LATEST)
+
+
+class _Figures(Collector):
+    """Everything comes from the database, so one server speaks for all of its monitors."""
+
+    def __init__(self, location: str) -> None:
+        self._location = location
+
+    def collect(self) -> Iterable[Metric]:
+        now = datetime.now(UTC)
+        try:
+            with open_database(self._location) as database:
+                found = [*_counts(database, now), *_mood(database, now), *_sources(database)]
+        except MonitorError:
+            found = []
+        return [_metric("database_up", "1 if it can be read", (), {(): bool(found)}), *found]
+
+
+def _counts(database: Database, now: datetime) -> Iterator[Metric]:
+    outcomes = {
+        (feed, outcome.value): records
+        for feed, counts in read_outcomes(database).items()
+        for outcome, records in counts.items()
+    }
+    yield _metric("records", "Records read", ("feed", "outcome"), outcomes, counter=True)
+    billed = SpendLedger(database).read(now.date()).posts
+    yield _metric("x_posts_today", "Posts that X has billed since 00:00 UTC", (), {(): billed})
+
+
+def _mood(database: Database, now: datetime) -> Iterator[Metric]:
+    posts = {row.keyword: row.posts for row in keyword_totals(database, Filter())}
+    recent = keyword_totals(database, Filter(since=now - RECENT, until=now))
+    alerted = {alert.keyword for alert in read_alerts(database, Filter(since=now - QUIET))}
+    lately = "in the last 15 minutes"
+    by_keyword: list[tuple[str, str, Mapping[str, float | None]]] = [
+        ("posts", "Posts counted, stored or not", posts),
+        (
+            "recent_posts",
+            f"Posts {lately}",
+            dict.fromkeys(posts, 0) | {row.keyword: row.posts for row in recent},
+        ),
+        ("net_sentiment", f"Positive less negative {lately}", {r.keyword: r.net for r in recent}),
+        ("net_sentiment_margin", "Half its 95% interval", {r.keyword: r.margin for r in recent}),
+        ("incident", "1 while an alert's incident lasts", {k: k in alerted for k in posts}),
+    ]
+    for name, meaning, values in by_keyword:
+        yield _metric(name, meaning, ("keyword",), {(k,): value for k, value in values.items()})
+
+
+def _sources(database: Database) -> Iterator[Metric]:
+    # Where two monitors follow the same thing, the healthy one speaks for it.
+    best = {
+        (health.source, keyword): health
+        for health in sorted(read_health(database), key=lambda health: health.healthy)
+        for keyword in health.keywords
+    }
+    labels = ("source", "keyword")
+    healthy = {key: health.healthy for key, health in best.items()}
+    yield _metric("source_healthy", "1 unless it is down or its monitor has ended", labels, healthy)
+    lags = {key: health.lag for key, health in best.items()}
+    yield _metric("source_lag_seconds", "How far it is behind the present", labels, lags)
+
+
+def _metric(
+    name: str,
+    meaning: str,
+    labels: Sequence[str],
+    values: Mapping[Any, float | None],
+    counter: bool = False,
+) -> Metric:
+    """What is unknown gets no sample, as a zero would pass for calm."""
+    metric = Metric(f"monitor_{name}", meaning, "counter" if counter else "gauge")
+    for key, value in values.items():
+        if value is not None:
+            sample = metric.name + "_total" * counter
+            metric.add_sample(sample, dict(zip(labels, key, strict=True)), value)
+    return metric

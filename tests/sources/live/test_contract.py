@@ -38,8 +38,8 @@ def test_it_resumes_after_a_restart(feed, clock):
         assert run.gaps() == []
 
 
-def test_it_resumes_after_a_cut(feed, clock):
-    with following(feed, clock=clock) as run:
+def test_it_resumes_after_a_cut(feed, clock, location):
+    with following(feed, clock=clock, db=location) as run:
         start_with_a_post(run, feed)
         feed.silent = True
         feed.publish("acme lost in the cut")

@@ -156,7 +156,7 @@ def test_a_line_that_is_not_a_post_does_not_end_the_run(x, clock, caplog):
         x.send_raw({"errors": [notice]})
         x.send_raw(CLOSE)
         run.wait_until_connected(x, times=2)
-        x.publish("acme three")
+        x.send_raw({"data": {"id": "3", "text": "acme three"}})  # it names no rule
         run.wait_for("acme three")
     assert run.outcomes == {Outcome.STORED: 3, Outcome.MALFORMED: 1, Outcome.NOT_A_POST: 1}
     assert x.accepted == 2

@@ -68,7 +68,7 @@ class X:
     def _open_budget(self, link: Link) -> Budget:
         limit = self._settings.max_posts_per_day
         cost = limit * self._settings.price_per_post
-        log.info("x: at most %s posts a day, which can cost $%.2f", f"{limit:,}", cost)
+        log.info("x: at most %s posts a day, which can cost $%s", f"{limit:,}", f"{cost:,.2f}")
         return Budget(SpendLedger(self._database), limit, link.clock)
 
     def _is_alone(self, link: Link) -> bool:
@@ -129,7 +129,8 @@ def _deliver(link: Link, budget: Budget, rule_ids: set[str], line: bytes) -> dat
         events = x.events(message)
     except Malformed as error:
         events = [Skipped(Outcome.MALFORMED, f"x: {error}")]
-    if message and message.tweets and rule_ids.isdisjoint(r.id for r in message.matching_rules):
+    matched = {rule.id for rule in message.matching_rules} if message else set()
+    if matched and rule_ids.isdisjoint(matched):
         events = [Skipped(Outcome.NOT_MATCHED)]  # another program's
     spent = budget.charge(message)
     link.put(events)

@@ -16,9 +16,11 @@ POSTS_PER_USER = 2  # what an expanded user costs
 class Budget:
     def __init__(self, ledger: SpendLedger, limit: int, clock: Clock) -> None:
         self._ledger, self.limit, self._clock = ledger, limit, clock
+        self._day = clock.now().date()
 
     def renewal(self) -> datetime:
-        return datetime.combine(self._today() + timedelta(days=1), time(), UTC)
+        """The end of the day last looked at, which a stall may have left behind."""
+        return datetime.combine(self._day + timedelta(days=1), time(), UTC)
 
     def is_spent(self) -> bool:
         return self._ledger.read(self._today()).posts >= self.limit
@@ -48,7 +50,8 @@ class Budget:
         return reply
 
     def _today(self) -> date:
-        return self._clock.now().date()
+        self._day = self._clock.now().date()
+        return self._day
 
 
 def _bill(message: x.Message) -> tuple[list[str], int]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ from sklearn.svm import SVC, NuSVC
 from monitor.records import LABELS
 from monitor.sentiment.ensemble import Ensemble, load_ensemble
 from monitor.sentiment.features import find_features
-from monitor.sentiment.folding import TO_SCORES, Linear, fold_voters
+from monitor.sentiment.folding import TO_SCORES, fold_voters
 from monitor.sentiment.kernels import Array, elect
 from monitor.sentiment.modelfile import write_model
 from monitor.sentiment.scorer import Ballot
@@ -133,15 +132,6 @@ class FoldedVoter(ClassifierI):  # type: ignore[misc]
         scores = self._vote.ballot(featureset).margins[self._columns] @ TO_SCORES
         return dict(zip(LABELS, scores, strict=True))
 
-    @property
-    def features(self) -> list[str]:
-        return self._vote.ensemble.features
-
-    @cached_property
-    def linear(self) -> Linear:
-        model = self._vote.ensemble.model
-        return Linear(model.weights[:, self._columns], model.biases[0, self._columns])
-
 
 def load_model(path: str | PathLike[str] | None = None) -> FoldedVote:
     """The model in a file, or the shipped one. Raises MonitorError if it cannot be used."""
@@ -156,14 +146,10 @@ def save_model(model: VoteClassifier, path: str | PathLike[str]) -> None:
         raise TypeError("expected a VoteClassifier first, as in save_model(vote, 'my.pickle')")
     names, seen = [], Counter[str]()
     for voter in model.voters:
-        name = voter.name if isinstance(voter, FoldedVoter) else _kind(voter)
+        name = type(getattr(voter, "_clf", voter)).__name__
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} {seen[name]}")
     return write_model(fold_voters(model.voters, names), Path(path))
-
-
-def _kind(voter: object) -> str:
-    return type(getattr(voter, "_clf", voter)).__name__
 
 
 def _listed(texts: Iterable[str]) -> list[str]:

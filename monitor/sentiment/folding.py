@@ -89,7 +89,7 @@ def fold_voters(voters: Sequence[Any], names: Sequence[str]) -> Model:
         list(names),
         "\n".join(rows),
         weights[:-1].reshape(len(rows), -1).astype(np.float32),
-        np.array([bias, bias], np.float32),
+        np.outer([1, 1, 0], bias).astype(np.float32),
         mean_of_scores(len(voters)),
     )
 
@@ -107,8 +107,6 @@ def _fold_voter(voter: Any) -> tuple[Sequence[Any], Linear]:
     if isinstance(voter, SklearnClassifier):
         linear = fold_estimator(voter._clf, _places(voter.labels()))
         return voter._vectorizer.feature_names_, linear
-    if hasattr(voter, "linear"):
-        return voter.features, voter.linear
     raise MonitorError(
         f"{type(voter).__name__} cannot be saved: "
         "use NLTK's NaiveBayesClassifier, or a SklearnClassifier of a linear model"

@@ -67,19 +67,21 @@ def _kernel(function: Function) -> Function:
         return cast(Function, jit()(function))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_typing: Any, array: Any, offset: Any) -> Any:
+def _prefetch_code(_typing: Any, array: Any, offset: Any) -> Any:
     """Starts to load the memory this many bytes into an array. Any offset is harmless."""
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        address = cgutils.pointer_add(builder, data, arguments[1], cgutils.voidptr_t)
+        address = cgutils.pointer_add(builder, data, arguments[1], cgutils.voidptr_t)  # type: ignore[no-untyped-call]
         options = [cgutils.int32_t(n) for n in (0, 3, 1)]  # to read, to keep close, as data
         kind = ir.FunctionType(ir.VoidType(), [address.type, *(option.type for option in options)])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")  # type: ignore[no-untyped-call]
         builder.call(hint, [address, *options])
 
     return numba.void(array, offset), emit
+
+
+_prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch_code))
 
 
 @_kernel
@@ -323,8 +325,10 @@ def weigh(
         known += (row > 0) & (seen[row >> 3] >> (row & 7) & 1 == 0)
         seen[row >> 3] |= 1 << (row & 7)
     seen[0] = 0
+    length = np.sqrt(known + 1.0)
     for column in range(len(margins)):
-        margins[column] = biases[0 if known else 1, column]
+        usual = biases[1, column] + biases[2, column] * length
+        margins[column] = usual if known else biases[0, column]
     for place in range(known):
         row = rows[place]
         seen[row + 1 >> 3] = 0

@@ -39,9 +39,10 @@ class Model:
     voters: list[str]
     vocabulary: str  # a line for each row of the weights
     weights: NDArray[np.float32]
-    biases: NDArray[np.float32]  # the usual row, then one for a post with no known feature
-    # A row for each of LABELS. Its logit weighs the margins, the margins over √(1 + the number
-    # of known features), and 1.
+    # A post's length is √(1 + the number of its known features). The first row is the margins of
+    # a post with none. Other posts start from the second row, plus the third times their length.
+    biases: NDArray[np.float32]
+    # A row for each of LABELS, whose logit weighs the margins, the margins over length, and 1.
     calibration: NDArray[np.float32]
 
     @property
@@ -123,7 +124,7 @@ def write_model(model: Model, path: Path) -> None:
 def _version(data: bytes) -> int:
     """Every format opens with its number, whatever may follow."""
     opening = (value for _, value, _ in islice(pickletools.genops(data), 8) if value is not None)
-    version = next(opening, 0) if "format" in opening else 0
+    version = next(opening, 0) if "format" in opening else 0  # `in` reads up to the key
     return version if isinstance(version, int) else 0
 
 
@@ -146,7 +147,7 @@ def _check(stored: _Stored) -> Model:
         stored.voters,
         stored.vocabulary.decode(),
         _matrix(stored.weights, rows, columns),
-        _matrix(stored.biases, 2, columns),
+        _matrix(stored.biases, 3, columns),
         _matrix(stored.calibration, 3, 2 * columns + 1),
     )
 

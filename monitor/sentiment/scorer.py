@@ -47,13 +47,12 @@ class Scorer:
 
     def score_texts(self, texts: Sequence[str]) -> Ballots:
         lengths = list(map(len, texts))
-        longest = max(lengths, default=0)
-        if longest > MAX_CHARACTERS:
-            return self.score_texts([text[:MAX_CHARACTERS] for text in texts])
-        if (total := sum(lengths)) > CHUNK_CHARACTERS:
-            step = len(texts) * CHUNK_CHARACTERS // (2 * total)
+        if len(texts) > 1 and (total := sum(lengths)) > CHUNK_CHARACTERS:
+            step = max(1, len(texts) * CHUNK_CHARACTERS // (2 * total))
             parts = [self.score_texts(texts[at : at + step]) for at in range(0, len(texts), step)]
             return Ballots(*map(np.concatenate, zip(*parts, strict=True)))
+        if (longest := max(lengths, default=0)) > MAX_CHARACTERS:
+            return self.score_texts([text[:MAX_CHARACTERS] for text in texts])
         ballots = Ballots(
             np.empty((len(texts), self._voters), np.int8),
             np.empty((len(texts), 3)),

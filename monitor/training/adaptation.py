@@ -3,18 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
 from monitor.sentiment.folding import TO_MARGINS, TO_SCORES
 from monitor.sentiment.kernels import Array
 from monitor.sentiment.modelfile import Model
+from monitor.training.calibration import find_margins
 from monitor.training.examples import Examples
-from monitor.training.matrix import Presence, balanced
+from monitor.training.matrix import TYPICAL, Presence, balanced, length_scale, normalised
 from monitor.training.progress import steps
 
-STIFFNESS = 1.0  # what it costs to move a feature's weight away from the base model's
+STIFFNESS = 2.0  # what it costs to move a feature's weight away from the base model's
+LEAST_TRUST = 0.6  # so that a narrow set of labels cannot make a voter forget the language
 
 
 def adapt(base: Model, examples: Examples, seed: int) -> Model:
@@ -22,19 +24,30 @@ def adapt(base: Model, examples: Examples, seed: int) -> Model:
     posts = Presence.of(examples.texts, base.features)
     seen = np.flatnonzero(posts.counts())
     weights = np.pad(base.weights, ((0, len(posts.features) - len(base.weights)), (0, 0)))
-    bias, matrix = base.biases[0].copy(), posts.matrix[:, seen]
-    chance = np.random.default_rng(seed)
+    model = replace(
+        base, vocabulary="\n".join(posts.features), weights=weights, biases=base.biases.copy()
+    )
+    margins, known = find_margins(model, examples.texts)
+    margins *= length_scale(known)[:, None]
+    matrix, chance = normalised(posts.matrix[:, seen]), np.random.default_rng(seed)
     for place in steps(range(len(base.voters)), lambda at: f"adapting {base.voters[at]}"):
         columns = slice(3 * place, 3 * place + 3)
-        scores = (matrix @ weights[seen, columns] + bias[columns]) @ TO_SCORES
         # Each voter gets its own emphasis on the posts, so that they do not all become one.
         emphasis = balanced(examples.labels) * chance.gamma(2, 0.5, len(examples))
-        trust, shift, corrections = fit_corrections(scores, matrix, examples.labels, emphasis)
-        weights[:, columns] *= trust
+        trust, shift, corrections = fit_corrections(
+            margins[:, columns] @ TO_SCORES, matrix, examples.labels, emphasis
+        )
+        rescale(model, place, trust, shift)
         weights[seen, columns] += corrections @ TO_MARGINS
-        bias[columns] = trust * bias[columns] + shift @ TO_MARGINS
-    biases = np.array([bias, bias])
-    return replace(base, vocabulary="\n".join(posts.features), weights=weights, biases=biases)
+    return model
+
+
+def rescale(model: Model, voter: int, trust: float, shift: Array) -> None:
+    """Turns a voter's length-scaled scores into `trust * scores + shift`, in place."""
+    columns = slice(3 * voter, 3 * voter + 3)
+    model.weights[:, columns] *= trust
+    model.biases[:, columns] *= trust
+    model.biases[2, columns] += shift @ TO_MARGINS / TYPICAL
 
 
 def fit_corrections(
@@ -58,7 +71,8 @@ def fit_corrections(
         )
 
     start = np.append(1.0, np.zeros((matrix.shape[1] + 1) * len(present)))
-    flat = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 200}).x
+    bounds = Bounds(np.append(LEAST_TRUST, np.full(len(start) - 1, -np.inf)))
+    flat = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 200}).x
     table = np.zeros((matrix.shape[1] + 1, 3))
     table[:, present] = flat[1:].reshape(-1, len(present))
-    return max(flat[0], 0.01) / spread, table[0], table[1:]
+    return flat[0] / spread, table[0], table[1:]

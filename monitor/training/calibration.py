@@ -20,7 +20,9 @@ def find_margins(model: Model, texts: list[str]) -> tuple[Array, Array]:
     """Every voter's margins for each text, and how many of its features are known."""
     matrix = Presence.of(texts, model.features).matrix[:, : len(model.weights)]
     known = matrix.sum(axis=1)
-    return matrix @ model.weights + model.biases[(known == 0).astype(int)], known
+    blank, fixed, growing = model.biases
+    margins = matrix @ model.weights + fixed + np.outer(np.sqrt(known + 1), growing)
+    return np.where(known[:, None], margins, blank), known
 
 
 def with_neutral_blank(model: Model) -> Model:
@@ -28,7 +30,7 @@ def with_neutral_blank(model: Model) -> Model:
     if "neutral" not in model.labels:
         return model
     blank = np.tile(_JUST_NEUTRAL, len(model.voters))
-    return replace(model, biases=np.array([model.biases[0], blank], np.float32))
+    return replace(model, biases=np.array([blank, *model.biases[1:]], np.float32))
 
 
 def calibrate(model: Model, examples: Examples, weights: Array | None = None) -> Model:

@@ -22,7 +22,7 @@ class Score(Struct):
 
 
 class Kept(Struct):
-    """Of the posts given a label: the share that reach a threshold, and how many of those are right."""
+    """The share of some posts that reach a threshold, and how many of those are right."""
 
     share: float | None
     accuracy: float | None
@@ -91,7 +91,7 @@ def calibration_error(truth: Array, verdicts: Verdicts) -> float:
 
 
 def trade_off(truth: Array, verdicts: Verdicts, voters: int) -> list[Step]:
-    """A row for each number of votes that can win, at a threshold rounded down so as to be typed."""
+    """A row for each number of winning votes, at a threshold rounded down to two places."""
     right = verdicts.labels == truth
     fewest = floor(verdicts.confidence.min() * voters + 1e-9)
     thresholds = [100 * votes // voters / 100 for votes in range(fewest, voters + 1)]

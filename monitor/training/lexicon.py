@@ -50,7 +50,7 @@ def valence_columns(features: Sequence[str], lexicon: Mapping[str, float]) -> Ar
 
 
 def piece_columns(features: Sequence[str]) -> csr_array:
-    """The runs of letters that each word shares with others, so that `lovelier` learns from `love`."""
+    """The runs of letters in each word, through which `lovelier` learns from `love`."""
     return csr_array(CountVectorizer(analyzer=_pieces, dtype=np.float32).fit_transform(features))
 
 

@@ -7,10 +7,12 @@ from itertools import count
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from monitor.sentiment.features import find_features
 from monitor.sentiment.kernels import Array
+
+TYPICAL = 6.0  # √(1 + the number of features) in a tweet
 
 
 class Presence(NamedTuple):
@@ -36,6 +38,16 @@ class Presence(NamedTuple):
 
     def is_pair(self) -> Array:
         return np.array([" " in feature for feature in self.features], bool)
+
+
+def length_scale(known: Array) -> Array:
+    """What a feature counts for in a post with this many: 1 in a tweet, less in a longer post."""
+    scale: Array = TYPICAL / np.sqrt(known + 1)
+    return scale
+
+
+def normalised(matrix: csr_array) -> csr_array:
+    return diags_array(length_scale(matrix.sum(axis=1))) @ matrix
 
 
 def balanced(labels: Array) -> Array:

@@ -2,13 +2,13 @@
 
 import logging
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from monitor.errors import MonitorError
 from monitor.records import LABELS
-from monitor.sentiment.folding import mean_of_scores
 from monitor.sentiment.modelfile import Model
 from monitor.training.adaptation import adapt
 from monitor.training.calibration import calibrate, with_neutral_blank
@@ -42,10 +42,9 @@ def train(examples: Examples, base: Model | None = None, seed: int = 0) -> Train
     log.info("read %s", ", ".join(f"{n:,} {label}" for label, n in examples.counts().items()))
     log.info("a trial on %s posts, holding out %s", f"{len(rest):,}", f"{len(held_out):,}")
     trial = fit(rest)
-    if len(examples.counts()) == len(trial.labels):
-        calibration = calibrate(trial, held_out).calibration
-    else:  # nothing here says how likely the base model's third label is
-        calibration = mean_of_scores(len(trial.voters))
+    # With one of the base model's labels missing here, its own calibration has to do.
+    whole = len(examples.counts()) == len(trial.labels)
+    calibration = (calibrate(trial, held_out) if whole else trial).calibration
     log.info("training on all %s posts", f"{len(examples):,}")
     return Trained(replace(fit(examples), calibration=calibration), trial, held_out)
 
@@ -62,11 +61,13 @@ def _fit_afresh(examples: Examples, seed: int) -> Model:
     enough[MAX_FEATURES:] = False
     posts = posts.keep(order[enough | (order < len(lexicon))])
     priors = valence_columns(posts.features, valences())
-    return fit_voters(Lesson(posts, examples.labels, balanced(examples.labels), priors, seed))
+    return fit_voters(
+        repeat(Lesson(posts, examples.labels, balanced(examples.labels), priors, seed))
+    )
 
 
 def _split(examples: Examples, seed: int) -> tuple[Examples, Examples]:
-    """Holds out a share of each label's texts, with all their copies, which would give them away."""
+    """Holds out a share of each label's texts, each with any copies of it."""
     if len(counts := examples.counts()) < 2:
         raise MonitorError(f"every row is {min(counts)}: training needs at least two labels")
     chance = np.random.default_rng(seed)

@@ -4,7 +4,7 @@ A view is a matrix from features to a voter's inputs. It is linear, so it folds 
 """
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,11 +19,11 @@ from sklearn.svm import LinearSVC, NuSVC
 
 from monitor.errors import MonitorError
 from monitor.records import LABELS
-from monitor.sentiment.folding import Linear, fold_estimator, fold_naive_bayes, mean_of_scores
+from monitor.sentiment.folding import fold_estimator, fold_naive_bayes, mean_of_scores
 from monitor.sentiment.kernels import Array
 from monitor.sentiment.modelfile import Model
 from monitor.training.lexicon import piece_columns
-from monitor.training.matrix import Presence
+from monitor.training.matrix import TYPICAL, Presence, normalised
 from monitor.training.progress import steps
 
 NUSVC_ROWS = 9000  # its cost is at least quadratic
@@ -36,6 +36,8 @@ class Lesson:
     weights: Array  # with the same total for each label
     priors: Array  # for each feature, amounts of 0 or more that are known to go with some label
     seed: int
+    importance: Array | None = None  # of each feature, if more is known than the labels tell
+    freedom: float = 1.0  # how far a feature's weight may stray from what the priors give it
 
     @cached_property
     def counts(self) -> Array:
@@ -44,13 +46,17 @@ class Lesson:
         counts: Array = self.posts.matrix.T @ (by_label * self.weights[:, None])
         return counts
 
+    @cached_property
+    def seen(self) -> Array:
+        return self.posts.counts() > 0
+
     def telling(self, share: float) -> Array:
-        """Marks this share of the features, and at least 1,000: those least evenly spread."""
+        """Marks this share of the features, and at least 1,000: those that matter most."""
         expected = np.outer(self.counts.sum(axis=1), self.counts.sum(axis=0)) / self.counts.sum()
         unevenness = ((self.counts - expected) ** 2 / (expected + 1)).sum(axis=1)
-        seen = self.counts.any(axis=1)
-        ranks = np.argsort(np.argsort(-unevenness, kind="stable"))
-        telling: Array = seen & (ranks < max(1000, share * seen.sum()))
+        importance = unevenness if self.importance is None else self.importance
+        ranks = np.argsort(np.argsort(-importance * self.seen, kind="stable"))
+        telling: Array = self.seen & (ranks < max(1000, share * self.seen.sum()))
         return telling
 
 
@@ -58,17 +64,18 @@ def _naive_bayes(lesson: Lesson) -> tuple[csr_array, Any]:
     """Built from counts, which is what its own `train` would take minutes to gather."""
     chosen = lesson.telling(0.2)
     labels = [LABELS[label] for label in np.unique(lesson.labels)]
-    total = lesson.weights.sum() / len(labels)
+    # It ignores absent features, so a label with longer posts must count as having more of them.
+    totals = lesson.counts.sum(axis=0) / lesson.counts.sum() * lesson.weights.sum()
     chances = {
         (label, feature): ELEProbDist(FreqDist({True: count, None: max(total - count, 0)}), bins=2)
         for feature, counts in enumerate(lesson.counts[chosen].tolist())
-        for label, count in zip(labels, counts, strict=True)
+        for label, count, total in zip(labels, counts, totals, strict=True)
     }
     return _view(chosen), NaiveBayesClassifier(ELEProbDist(FreqDist(labels)), chances)
 
 
 def _multinomial(lesson: Lesson) -> tuple[csr_array, Any]:
-    return _fit(MultinomialNB(), lesson, _view(lesson.telling(0.2), lesson.priors))
+    return _fit(MultinomialNB(), lesson, _view(lesson.freedom * lesson.telling(0.2), lesson.priors))
 
 
 def _bernoulli(lesson: Lesson) -> tuple[csr_array, Any]:
@@ -77,7 +84,7 @@ def _bernoulli(lesson: Lesson) -> tuple[csr_array, Any]:
 
 def _logistic(lesson: Lesson) -> tuple[csr_array, Any]:
     estimator = LogisticRegression(C=0.1, max_iter=300)
-    return _fit(estimator, lesson, _view(lesson.counts.any(axis=1), lesson.priors))
+    return _fit(estimator, lesson, _view(lesson.freedom * lesson.seen, lesson.priors))
 
 
 def _descent(lesson: Lesson) -> tuple[csr_array, Any]:
@@ -88,14 +95,16 @@ def _descent(lesson: Lesson) -> tuple[csr_array, Any]:
         average=posts, random_state=lesson.seed,
     )  # fmt: skip
     pieces = piece_columns(lesson.posts.features)
-    view = _view(0.7 * lesson.counts.any(axis=1), 0.5 * lesson.priors, 0.4 * pieces)
+    view = _view(
+        0.7 * lesson.freedom * lesson.seen, 0.5 * lesson.priors, 0.4 * lesson.freedom * pieces
+    )
     return _fit(estimator, lesson, view)
 
 
 def _linear_svc(lesson: Lesson) -> tuple[csr_array, Any]:
-    """Scales each feature by how far naive Bayes finds it to lean, after Wang and Manning (2012)."""
+    """Scales each feature by how far naive Bayes finds it to lean."""
     chances = np.log(lesson.counts + 2) - np.log((lesson.counts + 2).sum(axis=0))
-    view = _view(np.sqrt(np.ptp(chances, axis=1)), lesson.priors)
+    view = _view(lesson.freedom * np.sqrt(np.ptp(chances, axis=1)), lesson.priors)
     return _fit(LinearSVC(C=0.02, random_state=lesson.seed), lesson, view)
 
 
@@ -104,14 +113,12 @@ def _nu_svc(lesson: Lesson) -> tuple[csr_array, Any]:
     chance = np.random.default_rng(lesson.seed)
     groups = [np.flatnonzero(lesson.labels == label) for label in np.unique(lesson.labels)]
     size = min(NUSVC_ROWS // len(groups), *map(len, groups))
-    sample = np.concatenate(
-        [chance.choice(g, size, False, lesson.weights[g] / lesson.weights[g].sum()) for g in groups]
-    )
-    view = _view(lesson.telling(0.05), 0.5 * lesson.priors)
+    sample = np.concatenate([chance.choice(group, size, replace=False) for group in groups])
+    view = _view(lesson.freedom * lesson.telling(0.05), 0.5 * lesson.priors)
     estimator = NuSVC(kernel="linear", nu=0.6, max_iter=100 * len(sample) + 1000)
     try:
         return view, estimator.fit(
-            _inputs(lesson.posts.matrix[sample], view), lesson.labels[sample]
+            _inputs(normalised(lesson.posts.matrix[sample]), view), lesson.labels[sample]
         )
     except ValueError:
         raise MonitorError(
@@ -130,26 +137,29 @@ VOTERS: dict[str, Callable[[Lesson], tuple[csr_array, Any]]] = {
 }
 
 
-def fit_voters(lesson: Lesson) -> Model:
-    """The seven voters, folded but not yet calibrated."""
-    labels = np.unique(lesson.labels).tolist()
-    folded = []
+def fit_voters(lessons: Iterator[Lesson]) -> Model:
+    """The seven voters, each from the next lesson, folded but not yet calibrated."""
+    weights, biases = [], []
     for name in steps(list(VOTERS), "fitting {}".format):
+        lesson = next(lessons)
+        labels = np.unique(lesson.labels).tolist()
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             view, voter = VOTERS[name](lesson)
         if isinstance(voter, NaiveBayesClassifier):
             linear = fold_naive_bayes(voter, range(view.shape[1]))
         else:
             linear = fold_estimator(voter, labels)
-        folded.append(Linear(view @ linear.weights, linear.bias))
-    bias = np.concatenate([linear.bias for linear in folded])
+        weights.append(view @ linear.weights)
+        # Scaling a post's inputs down by its length is the same as scaling the bias up.
+        grows = not isinstance(voter, NaiveBayesClassifier | MultinomialNB | BernoulliNB)
+        biases.append(np.outer([1, not grows, grows / TYPICAL], linear.bias))
     return Model(
         [LABELS[label] for label in labels],
         list(VOTERS),
         "\n".join(lesson.posts.features),
-        np.hstack([linear.weights for linear in folded], dtype=np.float32),
-        np.array([bias, bias], np.float32),
-        mean_of_scores(len(folded)),
+        np.hstack(weights, dtype=np.float32),
+        np.hstack(biases, dtype=np.float32),
+        mean_of_scores(len(VOTERS)),
     )
 
 
@@ -167,5 +177,6 @@ def _inputs(posts: csr_array, view: csr_array) -> csr_array:
 
 
 def _fit(estimator: Any, lesson: Lesson, view: csr_array) -> tuple[csr_array, Any]:
-    inputs = _inputs(lesson.posts.matrix, view)
+    counted = isinstance(estimator, MultinomialNB | BernoulliNB)
+    inputs = _inputs(lesson.posts.matrix if counted else normalised(lesson.posts.matrix), view)
     return view, estimator.fit(inputs, lesson.labels, sample_weight=lesson.weights)

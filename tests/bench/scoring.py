@@ -9,7 +9,6 @@ spliced from its texts. Each figure is the median of interleaved runs. Needs the
 import argparse
 import json
 import random
-import re
 import statistics
 import subprocess
 import sys
@@ -18,12 +17,9 @@ import time
 from functools import partial
 from pathlib import Path
 
-TOKEN = re.compile(r"\w+(?:'\w+)?|[^\w\s]")
+from tests.bench.peers import load_peer, train_fasttext
+
 BATCH = 4000
-
-
-def spaced(text):
-    return " ".join(TOKEN.findall(text.lower()))
 
 
 def splice(texts, count):
@@ -31,34 +27,6 @@ def splice(texts, count):
     chance, split = random.Random(0), [text.split() for text in texts]
     pairs = ((chance.choice(split), chance.choice(split)) for _ in range(count))
     return [" ".join(head[: len(head) // 2] + tail[len(tail) // 2 :]) for head, tail in pairs]
-
-
-def train_fasttext(rows, folder):
-    import fasttext
-
-    corpus = folder / "corpus.txt"
-    corpus.write_text("".join(f"__label__{r['label']} {spaced(r['text'])}\n" for r in rows))
-    options = {"wordNgrams": 2, "dim": 20, "bucket": 500_000, "thread": 1, "verbose": 0}
-    fasttext.train_supervised(str(corpus), **options).save_model(str(folder / "fasttext.bin"))
-
-
-def load_peer(name, folder):
-    """A function from texts to a label and a confidence for each."""
-    if name == "fastText":
-        import fasttext
-
-        model = fasttext.load_model(str(folder / "fasttext.bin"))
-        return lambda texts: [
-            (labels[0], float(chances[0]))
-            for labels, chances in zip(*model.predict(list(map(spaced, texts))), strict=True)
-        ]
-    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
-
-    vader = SentimentIntensityAnalyzer()
-    return lambda texts: [
-        ("positive" if c >= 0.05 else "negative" if c <= -0.05 else "neutral", abs(c))
-        for c in (vader.polarity_scores(text)["compound"] for text in texts)
-    ]
 
 
 def peer_command(name, folder):
@@ -121,11 +89,11 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         train_fasttext(rows, folder)
-        peers = {name: load_peer(name, folder) for name in ("fastText", "VADER")}
+        peers = {name: load_peer(name, folder) for name in ("fasttext", "vader")}
         model.classify_texts(few), through_features(few)  # compiles them, on a first run
 
         for title, some, size, scorers in [
-            ("classify_texts", posts, BATCH, {"fastText": peers["fastText"]}),
+            ("classify_texts", posts, BATCH, {"fasttext": peers["fasttext"]}),
             ("classify_texts", few, 100, peers),
             ("classify_texts", few, 1, peers),
             ("find_features, classify, confidence", few, 1, peers | {"monitor": through_features}),
@@ -138,7 +106,7 @@ def main():
             longer = [
                 " ".join(few[at : at + words // 20]) for at in range(0, len(few), words // 20)
             ]
-            scorers = {"monitor": model.classify_texts, "fastText": peers["fastText"]}
+            scorers = {"monitor": model.classify_texts, "fasttext": peers["fasttext"]}
             work = {name: partial(score, longer) for name, score in scorers.items()}
             race(
                 f"classify_texts, the same text in {words:,}-word posts",
@@ -147,7 +115,7 @@ def main():
                 work,
             )
 
-        peer = [sys.executable, __file__, "--peer"]
+        peer = [sys.executable, "-m", "tests.bench.scoring", "--peer"]
         commands = {"monitor": [sys.executable, "-m", "monitor", "classify", "--format", "jsonl"]}
         commands |= {name: [*peer, name, scratch] for name in peers}
         for some in (posts[:1], few, posts):
@@ -156,7 +124,7 @@ def main():
             work = {
                 name: partial(piped, command, source, len(some))
                 for name, command in commands.items()
-                if name != "VADER" or len(some) <= len(few)
+                if name != "vader" or len(some) <= len(few)
             }
             race("monitor classify on standard input", len(some), args.runs, work)
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -54,6 +55,15 @@ def test_a_batch_too_large_for_one_pass_keeps_its_order(monkeypatch):
     whole = ENSEMBLE.judge(texts)
     monkeypatch.setattr(scorer, "CHUNK_CHARACTERS", 2 * MAX_CHARACTERS)
     assert same(ENSEMBLE.judge(texts), whole)
+
+
+def test_a_large_batch_takes_bounded_memory():
+    ENSEMBLE.judge(TEXTS)
+    tracemalloc.start()
+    ENSEMBLE.judge(["word 😂 " * 5000] * 500)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 25_000_000
 
 
 def test_threads_can_share_a_model():

@@ -18,7 +18,7 @@ TINY = Model(
     ["only"],
     "good\nbad",
     np.array([[0, -2, -2], [2, 2, 0]], np.float32),
-    np.array([[-1, 0, 1]] * 2, np.float32),
+    np.array([[-1, 0, 1], [-1, 0, 1], [0, 0, 0]], np.float32),
     mean_of_scores(1),
 )
 
@@ -35,7 +35,7 @@ def test_the_first_format_stays_readable():
         "voters": ["only"],
         "vocabulary": "good\n¬good".encode(),
         "weights": np.array([0, -2, -2, 2, 2, 0], "<f4").tobytes(),
-        "biases": np.array([-1, 0, 1] * 2, "<f4").tobytes(),
+        "biases": np.array([-1, 0, 1, -1, 0, 1, 0, 0, 0], "<f4").tobytes(),
         "calibration": bytes(4 * 3 * 7),
     }
     PATH.write_bytes(pickle.dumps(fields, 4))

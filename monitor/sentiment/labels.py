@@ -10,4 +10,4 @@ _PLACES = {spelling: place for place, names in enumerate(_SPELLINGS) for spellin
 
 def parse_label(label: object) -> int | None:
     """Its index in LABELS, or None if it names none of them."""
-    return _PLACES.get(str(label).strip().casefold())
+    return _PLACES.get(str(label).strip().removesuffix(".").casefold())

@@ -85,3 +85,15 @@ def test_data_that_cannot_teach_is_refused_with_the_cause(posts, cause):
 def test_a_base_model_must_have_the_labels():
     with pytest.raises(MonitorError, match="base model has no label neutral"):
         train(examples(60), train(examples(60, POLAR)).model)
+
+
+def test_a_two_class_model_can_be_adapted():
+    base = train(examples(100, POLAR)).model
+    model = train(examples(100, POLAR, words=JARGON), base).model
+    assert labels(model, "dilution downgrade", "buyback dividend", "awful", "superb") == [
+        0,
+        2,
+        0,
+        2,
+    ]
+    assert 1 not in labels(model, "", "tuesday")

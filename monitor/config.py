@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -17,6 +17,8 @@ from monitor.times import parse_duration
 
 Table = dict[str, Any]
 Filled = Annotated[str, Meta(min_length=1)]
+Lang = Literal["en", "any"]
+Stream = Literal["hashtag", "public"]
 
 
 class Duration(timedelta):
@@ -39,7 +41,9 @@ class Watch(Section, frozen=True):
     def __post_init__(self) -> None:
         for phrase in (self.name, *self.any, *self.all, *self.none):
             if not phrase.strip():
-                raise UsageError("a keyword is empty: put one like '$TSLA' in single quotes")
+                raise UsageError(
+                    "a keyword is empty: in a shell, put one like '$TSLA' in single quotes"
+                )
             if re.search("[\x00-\x08\ud800-\udfff]", phrase):
                 raise UsageError(f"the keyword {phrase!a} holds bytes that are not text")
         if not self.any and not self.all:
@@ -62,7 +66,7 @@ class XSettings(Section, frozen=True):
 
 class MastodonSettings(Section, frozen=True):
     base_url: Filled
-    stream: Literal["hashtag", "public"]
+    stream: Stream
     idle_timeout: Duration
 
 
@@ -90,7 +94,7 @@ class Settings(Section, frozen=True):
     referee: bool
     referee_model: str
     min_confidence: Annotated[float, Meta(ge=0, le=1)]
-    lang: Literal["en", "any"]
+    lang: Lang
     watch: tuple[Watch, ...]
     bluesky: BlueskySettings
     x: XSettings
@@ -189,8 +193,12 @@ def _dotted(table: Table) -> Iterator[tuple[str, object]]:
 
 def _validate(origin: str, table: Table) -> Settings:
     table = table | {"retention": None} if table["retention"] == "" else table
+    if isinstance(table["lang"], str):
+        table = table | {"lang": table["lang"].lower()}
     try:
         return msgspec.convert(table, Settings, strict=False, dec_hook=_to_duration)
+    except UsageError as error:
+        raise UsageError(f"{origin}: {error}") from None
     except msgspec.ValidationError as error:
         raise UsageError(f"{origin}: {_explain(str(error))}") from None
 
@@ -208,5 +216,8 @@ def _explain(complaint: str) -> str:
     if unknown := re.match("Object contains unknown field (.*)", problem):
         name = f"{place}.{unknown[1]}".lstrip(".")
         return f"unknown setting {name!r}: check its spelling and its section"
-    problem = problem.replace("Invalid enum value", "cannot be").replace("float", "a number")
+    if problem.startswith("Invalid enum value"):
+        choices = Lang if place == "lang" else Stream
+        return f"{place}: must be {' or '.join(get_args(choices))}"
+    problem = problem.replace("float", "a number")
     return f"{place}: {problem[0].lower()}{problem[1:]}"

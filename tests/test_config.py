@@ -13,7 +13,7 @@ def config(text, encoding="utf-8"):
 
 
 def test_options_beat_the_environment_which_beats_the_file(monkeypatch):
-    path = config("min_confidence = 0.1\nlang = 'any'\n[x]\nmax_posts_per_day = 5")
+    path = config("min_confidence = 0.1\nlang = 'ANY'\n[x]\nmax_posts_per_day = 5")
     assert load_settings().min_confidence == 0.8
     assert load_settings(path).min_confidence == 0.1
     monkeypatch.setenv("MONITOR_MIN_CONFIDENCE", "0.2")
@@ -59,6 +59,7 @@ def test_keywords_replace_the_watches_or_pick_them_by_name():
         ("[[watch]]\nname = 'a'\n[[watch]]\nname = 'a'", "two watches are named 'a'"),
         ("retention = 30", "retention: '30' is not a duration"),
         ("retention = 0", "retention: '0' is not a duration"),
+        ("lang = 'fr'", "lang: must be en or any"),
         ("x = 5", "x: expected object"),
         ("min_confidence = 0,8", "not valid TOML.*line 1"),
     ],

@@ -1,12 +1,13 @@
 """Opens a database, hands out transactions, and puts its failures in a user's words."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Engine, select
 from sqlalchemy.exc import DBAPIError
 
 from monitor.errors import MissingDatabase, MonitorError
@@ -29,7 +30,7 @@ CURES = {
 
 
 class Database:
-    """Safe to share between threads: each transaction has its own connection."""
+    """Safe to share between threads."""
 
     def __init__(self, backend: Backend, patience: float, stop: Event) -> None:
         self.backend = backend
@@ -37,6 +38,7 @@ class Database:
         self.insert = backend.insert
         self._patience = patience
         self._stop = stop
+        self._last_chance = math.inf
 
     @property
     def id(self) -> str:
@@ -46,21 +48,20 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """One snapshot, which no writer waits for."""
-        with self._connected() as connection:
+        with self._connected(self.backend.readers) as connection:
             self.backend.begin_reading(connection)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """One transaction. Writers take turns, so what it reads holds until it commits."""
-        with self._connected() as connection:
+        with self._connected(self.backend.writer) as connection:
             self._wait_for_lock(connection)
             yield connection
             connection.commit()
 
     @contextmanager
-    def _connected(self) -> Iterator[Connection]:
-        engine = self.backend.engine
+    def _connected(self, engine: Engine) -> Iterator[Connection]:
         try:
             with engine.connect() as connection:
                 yield connection
@@ -70,12 +71,11 @@ class Database:
 
     def _wait_for_lock(self, connection: Connection) -> None:
         start, warned = time.monotonic(), False
-        deadline = start + self._patience
         while not self.backend.try_to_lock(connection):
             now = time.monotonic()
             if self._stop.is_set():
-                deadline = min(deadline, now + GRACE_AFTER_STOP)
-            if now > deadline:
+                self._last_chance = min(self._last_chance, now + GRACE_AFTER_STOP)
+            if now > min(start + self._patience, self._last_chance):
                 raise self._failure("the database is locked")
             if now > start + WARN_AFTER and not warned:
                 log.warning("%s is locked by another program; waiting", self.name)
@@ -105,4 +105,5 @@ def open_database(
                 migrations.upgrade(connection, database.name)
         yield database
     finally:
-        database.backend.engine.dispose()
+        database.backend.readers.dispose()
+        database.backend.writer.dispose()

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -29,10 +29,15 @@ if TYPE_CHECKING:
 
 Columns = Mapping[str, Sequence[Any]]
 
+# A process's threads queue for one writing connection, so there is only one large cache.
+_ONE_CONNECTION = {"pool_size": 1, "max_overflow": 0, "pool_timeout": None}
+_ANY_NUMBER = {"max_overflow": -1, "pool_use_lifo": True}
+
 
 class Backend(Protocol):
     name: str  # safe to show
-    engine: Engine
+    readers: Engine
+    writer: Engine
 
     def begin_reading(self, connection: Connection) -> None: ...
 
@@ -76,7 +81,6 @@ class SQLite:
     PRAGMAS = (
         "page_size = 8192",
         "synchronous = normal",
-        "cache_size = -32768",  # KiB
         "temp_store = memory",
         "secure_delete = on",
         "wal_autocheckpoint = 8192",  # pages
@@ -94,19 +98,15 @@ class SQLite:
             raise MonitorError(f"cannot create {name}: there is no folder {path.parent}")
         self.name = name
         self._uri = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
-        self.engine = create_engine(
-            "sqlite://",
-            creator=self._connect,
-            poolclass=QueuePool,
-            max_overflow=-1,
-            pool_use_lifo=True,
-        )
+        pool = partial(create_engine, "sqlite://", poolclass=QueuePool)
+        self.readers = pool(creator=partial(self._connect, 2048), **_ANY_NUMBER)
+        self.writer = pool(creator=partial(self._connect, 32_768), **_ONE_CONNECTION)
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self, cache_kib: int) -> sqlite3.Connection:
         connection = sqlite3.connect(
             self._uri, uri=True, isolation_level=None, check_same_thread=False
         )
-        for pragma in self.PRAGMAS:
+        for pragma in (*self.PRAGMAS, f"cache_size = -{cache_kib}"):
             connection.execute(f"pragma {pragma}")
         connection.create_function("casefold", 1, lambda text: text and text.casefold())
         return connection
@@ -179,9 +179,9 @@ class PostgreSQL:
     def __init__(self, location: str, patience: float) -> None:
         try:
             url = make_url(location)
-            self.engine = create_engine(
-                url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, max_overflow=-1
-            )
+            address = url.set(drivername="postgresql+psycopg")
+            self.readers = create_engine(address, pool_pre_ping=True, **_ANY_NUMBER)
+            self.writer = create_engine(address, pool_pre_ping=True, **_ONE_CONNECTION)
         except (ArgumentError, ValueError):
             raise UsageError("write the database as postgresql://USER@HOST:PORT/NAME") from None
         except ImportError:

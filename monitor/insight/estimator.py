@@ -1,7 +1,7 @@
 """Turns sums over posts into shares of negative, neutral and positive.
 
-It counts labels. Mean probabilities, and corrections for the model's confusion, come no closer
-(docs/reports.md), and a correction would hold for one model only.
+It counts labels. Mean probabilities are further off, and a correction for the model's confusion
+gains little and would hold for one model only (docs/reports.md).
 """
 
 from math import sqrt

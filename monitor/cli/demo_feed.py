@@ -66,7 +66,7 @@ _POSITIVE = (
     "best purchase this year: the {brand} {thing}. Great sound, great design",
     "so happy with the {brand} {thing}, setup was easy",
     "really impressed by the quality of the {brand} {thing}",
-    "got a {brand} {thing} for my birthday and it's fantastic",
+    "got the {brand} {thing} for my birthday. Fantastic!",
     "can't wait for {day}, so excited for my {brand} {thing}!",
     "highly recommend the {brand} {thing}, excellent quality",
     "{brand} did a brilliant job with the {thing}, easy and fun to use",

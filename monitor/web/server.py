@@ -18,7 +18,15 @@ from monitor.web.app import create_app
 
 log = logging.getLogger(__name__)
 
-GRACE = 1  # seconds that requests under way get to finish
+GRACE = 1  # seconds that a query under way may hold up the exit
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Hangs up first: uvicorn would wait for a download, then cancel it with a traceback."""
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
 
 
 @contextmanager
@@ -34,9 +42,8 @@ def serving(settings: Settings) -> Iterator[str]:
             server_header=False,
             lifespan="off",
             ws="none",
-            timeout_graceful_shutdown=GRACE,
         )
-        server = uvicorn.Server(config)
+        server = _Server(config)
         thread = Thread(target=server.run, args=([listener],), name="web", daemon=True)
         thread.start()
         try:
@@ -49,7 +56,7 @@ def serving(settings: Settings) -> Iterator[str]:
             yield url
         finally:
             server.should_exit = True
-            thread.join(GRACE + 1)
+            thread.join(GRACE)
 
 
 def _listen(host: str, port: int, protected: bool) -> socket.socket:

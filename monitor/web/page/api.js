@@ -5,7 +5,7 @@ import { onViewChange } from "./view.js";
 let zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** `status` is the HTTP status, or 0 if no answer came. */
-export class Failure extends Error {
+class Failure extends Error {
   constructor(status, message) {
     super(message);
     this.status = status;
@@ -28,16 +28,12 @@ export async function get(path, parameters, signal) {
     throw new Failure(0, "Cannot reach the server.");
   }
   if (response.ok) return body;
-  if (body.detail?.includes("not a time zone") && response.url !== String(withOffset(path, parameters))) {
+  // A browser may know its zone by a name that the server lacks. The present offset will do.
+  if (body.detail?.includes("is not a time zone") && !/[?&]tz=(%2B|-)/.test(response.url)) {
+    zone = new Date().toString().replace(/.*GMT([+-]\d\d)(\d\d).*/, "$1:$2");
     return get(path, parameters, signal);
   }
   throw new Failure(response.status, body.detail);
-}
-
-/** A browser may know its zone by a name that the server lacks. The present offset will do. */
-function withOffset(path, parameters) {
-  zone = new Date().toString().replace(/.*GMT([+-]\d\d)(\d\d).*/, "$1:$2");
-  return address(path, parameters);
 }
 
 /**

@@ -71,7 +71,7 @@ function help(undated) {
   return [
     period ? [
       element("b", {}, between(period.from, period.to)),
-      link("a", {}, { "data-reveal": "feed" }, "See its posts"),
+      link("a", {}, { "data-reveal": "feed" }, "See posts"),
       link("a", range(iso(period.from), iso(period.to)), {}, "Zoom in"),
       link("a", { from: null, to: null }, {}, "Clear"),
     ] : element("span", {}, "Positive share less negative share. Click a period, or drag across several, for its posts."),

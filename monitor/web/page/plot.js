@@ -34,7 +34,7 @@ export async function plot(node, slots, series) {
     xaxis: {
       type: "linear", range: [start, end], anchor: "y2", showgrid: false, zeroline: false,
       tickangle: 0, ticklabelstandoff: 5, ticklabeloverflow: "hide past div",
-      ...ticks(start, end, node.clientWidth / 90),
+      ...ticks(start, end, Math.max(node.clientWidth / 90, 4.5)),
     },
     yaxis: {
       ...grid, domain: [0.33, 1], range: [-1.04, 1.04],

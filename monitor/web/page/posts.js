@@ -75,7 +75,7 @@ function showControls() {
 }
 
 function row({ id, text, sentiment, score, author, keyword, source, created_at, url }) {
-  const link = { href: url, target: "_blank", rel: "noopener noreferrer nofollow" };
+  const outward = { href: url, target: "_blank", rel: "noopener noreferrer nofollow" };
   return element("li", { "data-key": id },
     text === null ? element("p.muted", {}, "The text has been pruned.") : element("p.text", { dir: "auto" }, text),
     element("p.about.muted", {},
@@ -83,7 +83,7 @@ function row({ id, text, sentiment, score, author, keyword, source, created_at, 
       keyword !== "*" && element("bdi", {}, keywordName(keyword)),
       author && element("bdi", {}, author),
       created_at && element("time", { datetime: created_at }, moment(created_at)),
-      /^https?:\/\//i.test(url) ? element("a", { ...link, title: url }, `Open on ${source}`) : element("span", {}, source),
+      /^https?:\/\//i.test(url) ? element("a", { ...outward, title: url }, `Open on ${source}`) : element("span", {}, source),
     ),
   );
 }

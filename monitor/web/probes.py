@@ -25,6 +25,7 @@ RECENT = timedelta(minutes=15)
 router = APIRouter()
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", responses={200: described(Health), 503: described(Health, "Unhealthy")})
 def healthz(location: Location) -> Response:
     """200 if the database can be read and every live source is healthy, and otherwise 503."""

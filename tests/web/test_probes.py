@@ -31,7 +31,7 @@ def test_health_follows_the_sources(db, serve, state, minutes, detail):
 
 def test_no_database_is_not_healthy(serve):
     client = serve()
-    assert client.get("/healthz").status_code == 503
+    assert client.get("/healthz").status_code == client.head("/healthz").status_code == 503
     assert scrape(client) == {("monitor_database_up",): 0}
 
 

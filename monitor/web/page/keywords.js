@@ -6,7 +6,8 @@ import { link, view } from "./view.js";
 
 const COLOURS = [0, 1, 2, 3, 4, 5].map((number) => `series-${number}`);
 const SIDES = ["negative", "neutral", "positive"];
-const FIRST_CARDS = 8;
+const CHARTED = 4; // unless more are chosen
+const FIRST_CARDS = matchMedia("(max-width: 600px)").matches ? CHARTED : 6;
 const remembered = new Map();
 let order = [], expanded = false, shown;
 
@@ -16,7 +17,7 @@ const same = (one, other) => one.toLowerCase() === other.toLowerCase();
 export function chooseKeywords(totals, status) {
   const known = [...new Set([...totals.map((row) => row.keyword), ...status.keywords])];
   const chosen = view().getAll("keyword").map((name) => known.find((k) => same(k, name)) ?? name);
-  const charted = chosen.length ? chosen : known.slice(0, COLOURS.length);
+  const charted = chosen.length ? chosen : known.slice(0, CHARTED);
   const colours = new Map();
   // Those that have had a colour go first, so that they keep it.
   for (const keyword of charted.toSorted((a, b) => remembered.has(b) - remembered.has(a))) {

@@ -20,7 +20,7 @@ export async function plot(node, slots, series) {
   const [start, end] = [slots[0].start, slots.at(-1).end];
   const grid = { gridcolor: colour("line"), zerolinecolor: colour("neutral"), ticklabelstandoff: 6 };
   const traces = [band, line, volume].flatMap((draw) =>
-    series.flatMap(({ tone, periods }) => draw(x, periods, colour(tone), slots)));
+    series.flatMap(({ tone, periods }) => draw(x, periods, colour(tone), slots, series.length)));
   const busiest = Math.max(...slots.map((_, n) => series.reduce((sum, s) => sum + s.periods[n].posts, 0)));
   await window.Plotly.react(node, traces, {
     width: node.clientWidth,
@@ -49,7 +49,7 @@ export async function plot(node, slots, series) {
 }
 
 /** The 95% interval: an outline around each run of periods with posts. */
-function band(x, periods, tone, slots) {
+function band(x, periods, tone, slots, bands) {
   const runs = [[]], outline = { x: [], y: [] };
   periods.forEach((period, n) => (period.posts ? runs.at(-1).push(n) : runs.push([])));
   for (const run of runs.filter((run) => run.length)) {
@@ -64,7 +64,7 @@ function band(x, periods, tone, slots) {
     outline.x.push(null);
     outline.y.push(null);
   }
-  return { ...outline, mode: "none", fill: "toself", fillcolor: `${tone}22` };
+  return { ...outline, mode: "none", fill: "toself", fillcolor: tone + (bands > 2 ? "12" : "22") };
 }
 
 /** No line where there are no posts, and a dotted one with open points where some were missed. */

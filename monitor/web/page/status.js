@@ -28,7 +28,7 @@ function render() {
   byId("dashboard").classList.toggle("stale", Boolean(failure));
   byId("welcome").hidden = filled || !(missing || status);
   byId("welcome-steps").hidden = Boolean(status?.running);
-  fill(byId("welcome-cause"), missing ? `${capital(missing.message)}.` : status && waiting());
+  fill(byId("welcome-cause"), missing ? `${capital(missing.message.split(": ")[0])}.` : status && waiting());
   fill(byId("database"), status?.database);
   fillOrHide(byId("trouble"), failure && trouble(failure));
   const [tone, words] = pulse(failure);

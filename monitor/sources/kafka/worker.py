@@ -127,9 +127,9 @@ class Worker:
         self._store_offsets()
         if not room:
             self._paused.update(self._marks)
-            self._consumer.pause(self._named(self._paused))
+            self._consumer.pause(self._paused_partitions())
         elif self._paused:
-            self._consumer.resume(self._named(self._paused))
+            self._consumer.resume(self._paused_partitions())
             self._paused.clear()
         messages = self._consumer.consume(room or 1, BATCH_AGE)
         errors = list(filter(None, map(Message.error, messages)))
@@ -160,7 +160,8 @@ class Worker:
         mark = self._marks[partition]
         if not mark or offset <= mark.offset:
             return []
-        oldest, _ = self._consumer.get_watermark_offsets(*self._named([partition]), cached=True)
+        named = TopicPartition(self._topic, partition)
+        oldest, _ = self._consumer.get_watermark_offsets(named, cached=True)
         if oldest <= mark.offset:
             return []
         lost = min(oldest, offset) - mark.offset
@@ -204,8 +205,9 @@ class Worker:
         else:
             self._client.report_trouble()
 
-    def _named(self, partitions: set[int] | list[int]) -> list[TopicPartition]:
-        return [TopicPartition(self._topic, partition) for partition in partitions]
+    def _paused_partitions(self) -> list[TopicPartition]:
+        """Revoked ones too: librdkafka would keep them paused if they came back."""
+        return [TopicPartition(self._topic, partition) for partition in self._paused]
 
     def _position(self, partition: int) -> str:
         return position_name(FEED, str(partition), f"{self.group}/{self._topic}")

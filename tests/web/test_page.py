@@ -189,3 +189,28 @@ def test_markup_stays_text_behind_a_token(db, serve, visit, monkeypatch):
     expect(page.locator("main img, [*|href='/planted']")).to_have_count(0)
     expect(page.locator("#posts a")).to_have_attribute("href", links[-1])
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_dates_and_a_drag_are_on_the_readers_clock_even_if_the_server_lacks_it(db, serve, visit):
+    old_archive(db)
+    page = visit(serve().base_url, timezone_id="Asia/Tokyo")
+    page.add_init_script(
+        "Intl.DateTimeFormat.prototype.resolvedOptions = () => ({timeZone: 'Etc/Unknown'})"
+    )
+    page.reload()
+    page.locator("#dates-label").click()
+    page.get_by_label("From").fill("2020-01-02T21:00")
+    page.get_by_label("To", exact=True).fill("2020-01-02T22:00")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator(".keyword")).to_contain_text(["60 posts", "11 posts"])
+    half = page.locator("#marks").bounding_box()["width"] / 2
+    page.locator("#chart").drag_to(
+        page.locator("#chart"),
+        source_position={"x": 45, "y": 99},
+        target_position={"x": 40 + half, "y": 99},
+    )
+    assert view_of(page) == {
+        **dict.fromkeys(("since", "from"), "2020-01-02T12:00:00Z"),
+        "until": "2020-01-02T13:00:00Z",
+        "to": "2020-01-02T12:30:00Z",
+    }

@@ -45,8 +45,8 @@ class Cluster:
         self._producer = Producer(self._client | {"enable.idempotence": True})
         client = {
             "bootstrap.servers": self.address,
-            "session.timeout.ms": 3000,
-            "heartbeat.interval.ms": 200,
+            "session.timeout.ms": 2000,  # a rebalance here takes a second less
+            "heartbeat.interval.ms": 100,
             "auto.commit.interval.ms": 100,
             "fetch.wait.max.ms": 10,
             "reconnect.backoff.max.ms": 200,

@@ -12,6 +12,7 @@ from monitor.store.feeds import read_positions
 from monitor.store.health import (
     LIVE_SCOPE,
     PLATFORMS,
+    USUAL_LAG,
     Heartbeat,
     State,
     position_name,
@@ -23,7 +24,6 @@ from monitor.store.queries import Filter
 
 LONGEST_CONNECTING = timedelta(minutes=1)
 LONGEST_LAG = timedelta(minutes=5)  # of a source that says it is live
-USUAL_LAG = timedelta(seconds=90)  # keep-alives and X's search delay fit inside it
 WORKING = (State.CONNECTING, State.CATCHING_UP, State.LIVE, State.CAPPED)
 EVERY_SOURCE = Filter()
 
@@ -55,7 +55,7 @@ def read_health(
         covered = _earliest([_covered(positions, beat.source, word) for word in beat.keywords])
         state, detail = beat.state, beat.detail
         if state is State.LIVE and covered and now - max(covered, beat.changed_at) > LONGEST_LAG:
-            state, detail = State.DOWN, "connected, but nothing is being stored"
+            state, detail = State.DOWN, "connected, but its position stands still"
         found.append(
             SourceHealth(
                 source=beat.source,

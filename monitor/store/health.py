@@ -26,6 +26,7 @@ LIVE_SCOPE = "live"
 PLATFORMS = ("bluesky", "mastodon", "x")
 BEAT_EVERY = timedelta(seconds=5)
 DEAD_AFTER = timedelta(seconds=30)
+USUAL_LAG = timedelta(seconds=90)  # keep-alives and X's search delay fit inside it
 
 
 class State(StrEnum):

@@ -7,6 +7,7 @@ source.follow ──► Link ──► Hub.batches
 import os
 import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 
 from monitor.config import Settings
 from monitor.errors import UsageError
@@ -15,6 +16,8 @@ from monitor.sources.live.hub import Hub
 from monitor.sources.live.link import Link
 from monitor.sources.live.retry import Source
 from monitor.store.database import Database
+from monitor.store.health import PLATFORMS, USUAL_LAG, position_name
+from monitor.times import to_text
 
 TOKENS = {"x": "X_BEARER_TOKEN", "mastodon": "MASTODON_TOKEN"}
 
@@ -30,10 +33,11 @@ def open_hub(
 
     Only X uses the database: for its spend, and to tell its rules from those of others.
     """
-    keywords = [watch.name for watch in settings.watch]
+    keywords, clock = [watch.name for watch in settings.watch], clock or Clock()
+    saved = {**saved, **_handed_over(names, keywords, saved, clock.now())}
     return Hub(
         [
-            (_build(name, settings, database), Link(name, keywords, saved, clock or Clock()))
+            (_build(name, settings, database), Link(name, keywords, saved, clock))
             for name in dict.fromkeys(names)
         ]
     )
@@ -47,6 +51,19 @@ def read_token(source: str) -> str:
     if not re.fullmatch("[!-~]+", token):
         raise UsageError(f"{variable} holds a space or an odd character: copy the token again")
     return token
+
+
+def _handed_over(
+    names: Sequence[str], keywords: Sequence[str], saved: Mapping[str, str], now: datetime
+) -> dict[str, str]:
+    """A keyword that moves to new sources goes on from where the old ones left it."""
+    positions = {}
+    for keyword in keywords:
+        known = {s: saved[key] for s in PLATFORMS if (key := position_name(s, keyword)) in saved}
+        left = max(known.values(), default=None)
+        if left and left < to_text(now - USUAL_LAG) and known.keys().isdisjoint(names):
+            positions |= {position_name(name, keyword): left for name in names}
+    return positions
 
 
 def _build(name: str, settings: Settings, database: Database) -> Source:

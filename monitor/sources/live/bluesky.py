@@ -19,7 +19,7 @@ from monitor.sources.live.retry import Backoff, Failure, Incurable, Interruption
 from monitor.store.health import State
 
 POSTS = "app.bsky.feed.post"
-LARGEST_FRAME = 4 * 2**20  # bytes; the host is asked to skip larger ones
+LARGEST_FRAME = 32 * 2**20  # bytes, as in Jetstream's own client; hosts are asked to skip larger
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 BEHIND = timedelta(seconds=30)  # beyond this, it is catching up
@@ -64,7 +64,7 @@ class Bluesky:
                 link.interruptible(lambda: connection.socket.shutdown(socket.SHUT_RDWR)),
             ):
                 self._ever_connected = True
-                self._relay(link, self._read(connection, f"{name}"))
+                self._relay(link, self._read(connection, f"{name}"), covered or EPOCH)
         except InvalidStatus as error:
             raise self._explain(host, error.response.status_code) from None
         except (OSError, WebSocketException) as error:
@@ -86,22 +86,28 @@ class Bluesky:
             cause = f"the connection to {name} was cut"
         raise Interruption(Failure.DROPPED, cause)
 
-    def _relay(self, link: Link, events: Iterator[tuple[Event, int | None]]) -> NoReturn:
-        resumed = False
+    def _relay(
+        self, link: Link, events: Iterator[tuple[Event, int | None]], reached: datetime
+    ) -> NoReturn:
+        """Events come in order, but an imported record may carry any time."""
+        rewind, previous = self._settings.rewind, None
         while True:
             event, time_us = next(events)
-            if not time_us or time_us < 0:
-                link.put([event])
-                continue
             now = link.clock.now()
             # A cursor in the future would skip whatever an outage hid.
-            moment = EPOCH + min(time_us, (now - EPOCH) // MICROSECOND) * MICROSECOND
-            if not resumed:
+            moment = EPOCH + min(max(time_us or 0, 0), (now - EPOCH) // MICROSECOND) * MICROSECOND
+            if moment == EPOCH or moment < reached - rewind:
+                link.put([event])
+                continue
+            if not previous:
                 self._note_gaps(link, moment)
-                resumed = True
-            link.put([event], moment)
-            if link.condition.state is not State.LIVE or now - moment > 2 * BEHIND:
-                link.report(State.CATCHING_UP if now - moment > BEHIND else State.LIVE)
+            # A leap counts once the next event bears it out. Until then, a rewind undoes it.
+            trusted, previous = min(moment, (previous or moment) + rewind), moment
+            link.put([event], trusted)
+            if trusted > reached:  # a stalled host still sends the rewound events
+                reached = trusted
+                if link.condition.state is not State.LIVE or now - moment > 2 * BEHIND:
+                    link.report(State.CATCHING_UP if now - moment > BEHIND else State.LIVE)
 
     def _note_gaps(self, link: Link, first_event: datetime) -> None:
         """The feed is never quiet, so a late first event shows that the host moved our cursor."""

@@ -45,10 +45,11 @@ class Session(requests.Session):
             self.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=MOST_CONNECTIONS))
 
     def request(self, method: Any, url: Any, *args: Any, **options: Any) -> requests.Response:
-        options["timeout"] = (TIMEOUT, self._idle_timeout if options.get("stream") else TIMEOUT)
+        streaming = options.get("stream")
+        options["timeout"] = (TIMEOUT, self._idle_timeout if streaming else TIMEOUT)
         try:
             response = super().request(method, url, *args, **options)
-            if response.ok:
+            if response.status_code == 200 or (response.status_code < 300 and not streaming):
                 return response
             with response:
                 text = response.text.replace(self._token, "[token]")

@@ -82,9 +82,13 @@ class Link:
             start = self.covered(keyword)
             if not start or to_text(start) >= to_text(until):
                 return
-            self._gaps.append(Gap(self.source, start, until, cause, keyword))
+            self.note_gap(keyword, start, until, cause)
             self.cover(keyword, until)
-        period = f"from {start:%F %T} to {until:%F %T} UTC"
+
+    def note_gap(self, keyword: str, start: datetime, end: datetime, cause: str) -> None:
+        with self._lock:
+            self._gaps.append(Gap(self.source, start, end, cause, keyword))
+        period = f"from {start:%F %T} to {end:%F %T} UTC"
         log.warning("%s: missed posts about %s %s: %s", self.source, keyword, period, cause)
 
     def cursor(self, keyword: str, name: str = "") -> str | None:

@@ -143,3 +143,57 @@ def test_a_host_that_is_no_websocket_address_is_refused(bluesky):
         following(bluesky, bluesky__hosts=[bluesky.address]),
     ):
         pass
+
+
+def stamped(moment):
+    return {"did": "did:plc:a", "time_us": microseconds(moment), "kind": "identity"}
+
+
+@pytest.mark.parametrize("ahead", [timedelta(hours=3), timedelta(days=9)])
+def test_a_stray_time_in_a_catch_up_does_not_move_the_cursor_past_the_rest(bluesky, clock, ahead):
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.publish("acme first")
+        run.wait_for("acme first")
+    bluesky.send_raw(stamped(clock.now() + ahead))
+    clock.skip(hours=1)
+    bluesky.publish("acme while off")
+    unsent = bluesky.log.pop()
+    clock.skip(hours=2)
+    with following(bluesky, clock=clock) as run:
+        until(lambda: run.outcomes[Outcome.NOT_A_POST])
+    bluesky.add(unsent)
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky, times=3)
+        assert int(bluesky.requests[-1].query["cursor"]) < unsent[0]
+        run.wait_for("acme while off")
+        assert run.gaps() == []
+
+
+def test_an_imported_record_hides_no_gap_and_is_no_catching_up(bluesky, clock, caplog):
+    caplog.set_level("INFO")
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.publish("acme first")
+        run.wait_for("acme first")
+    clock.skip(hours=40)
+    for text in ("acme second", "acme third"):
+        bluesky.send_raw(stamped(clock.now() - timedelta(days=900)))
+        bluesky.publish(text)
+    with following(bluesky, clock=clock) as run:
+        run.wait_for("acme third")
+        spans = [(gap.end - gap.start) / timedelta(hours=1) for gap in run.gaps()]
+    assert spans == pytest.approx([40], abs=0.1)
+    assert "catching up" not in caplog.text
+
+
+def test_a_host_that_only_repeats_the_rewound_events_is_down(bluesky, clock):
+    with following(bluesky, clock=clock, bluesky__idle_timeout="1s") as run:
+        run.wait_until_connected(bluesky)
+        bluesky.publish("acme last")
+        run.wait_for("acme last")
+        until(lambda: bluesky.accepted >= 4)
+        assert clock.waits[-1] > 0
+        assert "sent no event" in run.hub.conditions()["bluesky"].detail
+        bluesky.publish("acme again")
+        run.wait_until_in(State.LIVE)

@@ -125,3 +125,37 @@ def test_phrases_of_one_word_become_hashtags():
 def test_a_watch_with_no_hashtag_is_refused(keyword):
     with pytest.raises(UsageError, match=r"set mastodon\.stream to 'public'"):
         choose_feeds(load_settings().mastodon, [Watch(keyword)])
+
+
+def test_an_outage_is_a_gap_where_a_tag_that_had_posts_is_not_found(mastodon, clock):
+    with following(mastodon, clock=clock) as run:
+        run.wait_until_connected(mastodon)
+        mastodon.publish("acme first")
+        run.wait_for("acme first")
+    clock.skip(hours=1)
+    mastodon.refuse("/acme", 404, b"<html>Not found")
+    with following(mastodon, clock=clock) as run:
+        run.wait_until_connected(mastodon, times=2)
+    with following(mastodon, clock=clock) as run:
+        (gap,) = run.gaps()
+    assert gap.end - gap.start >= timedelta(hours=1)
+
+
+def test_an_empty_public_timeline_warns_that_the_feed_may_be_off(mastodon, clock, caplog):
+    with following(mastodon, clock=clock, mastodon__stream="public") as run:
+        run.wait_until_connected(mastodon)
+    assert "public timeline is empty" in caplog.text
+
+
+def test_a_keyword_that_moves_to_another_source_leaves_no_unmarked_hole(mastodon, bluesky, clock):
+    with following(bluesky, clock=clock, keywords=["acme", "globex"]) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.publish("acme first")
+        run.wait_for("acme first")
+    clock.skip(hours=1)
+    with following(mastodon, clock=clock, keywords=["acme", "initech"]) as run:
+        run.wait_until_connected(mastodon)
+    with following(mastodon, clock=clock) as run:
+        (gap,) = run.gaps("acme")
+        assert run.gaps("initech") == []
+    assert timedelta(hours=1) <= gap.end - gap.start < timedelta(minutes=62)

@@ -317,3 +317,36 @@ def test_an_unusable_token_is_refused_without_showing_it(x, monkeypatch, token):
     with pytest.raises(UsageError, match="X_BEARER_TOKEN") as caught, following(x):
         pass
     assert not token or token not in str(caught.value)
+
+
+def test_a_rule_that_another_program_deletes_is_put_back_and_leaves_a_gap(x, clock, noon):
+    with following(x, clock=clock) as run:
+        run.wait_until_connected(x)
+        x.rules.clear()
+        x.add_rule("pizza", "other-app")
+        deleted = clock.now()
+        clock.skip(minutes=6)
+        until(lambda: x.accepted == 2, patience=20)
+        (gap,) = until(run.gaps)
+    assert values(x) == [RULE, "pizza"]
+    assert gap.start <= deleted and gap.end >= deleted + timedelta(minutes=6)
+
+
+def test_a_catch_up_that_spends_the_last_of_the_limit_ends_the_stream(x, clock, noon):
+    run_once(x, clock)
+    with open_database("monitor.db", write=True) as database:
+        SpendLedger(database).charge(clock.now().date(), more=190)
+    for number in range(30):
+        clock.skip(minutes=1)
+        x.publish(f"acme {number}")
+    clock.skip(minutes=1)
+    clock.hold_after(hours=1)
+    with following(x, clock=clock) as run:
+        until(lambda: run.hub.conditions()["x"].state is State.CAPPED, patience=20)
+        assert spend(run, clock).posts == 200
+
+
+def test_a_stream_that_answers_204_is_retried_under_our_policy(x, clock):
+    x.refuse("/stream", 204)
+    run_once(x, clock)
+    assert clock.waits == pytest.approx([5], abs=1)

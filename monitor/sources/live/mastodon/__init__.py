@@ -1,5 +1,6 @@
 """Mastodon's hashtag and public streams. The position is the newest status id of each feed."""
 
+import logging
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack
@@ -14,6 +15,8 @@ from monitor.sources.live.link import Link
 from monitor.sources.live.mastodon.api import Feed, Server, choose_feeds, id_order, newest
 from monitor.sources.live.retry import Backoff, Interruption, Policy
 from monitor.store.health import State
+
+log = logging.getLogger(__name__)
 
 BEFORE_ALL = "0"  # the position in a feed that has no status yet
 
@@ -64,12 +67,14 @@ class Mastodon:
             link.miss(keyword, link.clock.now(), f"no earlier position on {self._server.name}")
 
     def _catch_up(self, link: Link, feed: Feed) -> None:
-        page = self._server.read_timeline(feed)
-        goal = newest(item.local_id for item in page or ())  # the stream has whatever is newer
         position = self._position(link, feed)
+        page = self._server.read_timeline(feed, used=position not in (None, BEFORE_ALL))
+        if page == [] and not feed.tag:
+            log.warning("mastodon: the public timeline is empty, so this server's feed may be off")
+        goal = newest(item.local_id for item in page or ())  # the stream has whatever is newer
         while page and goal and position and id_order(position) < id_order(goal):
             link.report(State.CATCHING_UP)
-            page = self._server.read_timeline(feed, after=position)
+            page = self._server.read_timeline(feed, after=position, used=True)
             link.put(item.event for item in page or ())
             reached = newest([position, *(item.local_id for item in page or ())])
             self._move(link, feed, reached)

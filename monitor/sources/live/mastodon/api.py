@@ -99,8 +99,13 @@ class Server(Session):
                 raise Incurable(f"{refusal}: check mastodon.base_url") from None
             raise
 
-    def read_timeline(self, feed: Feed, after: str | None = None) -> list[mastodon.Item] | None:
-        """The page just after an id, oldest first, or else the newest status. None if closed."""
+    def read_timeline(
+        self, feed: Feed, after: str | None = None, used: bool = False
+    ) -> list[mastodon.Item] | None:
+        """The page just after an id, oldest first, or else the newest status. None if closed.
+
+        `used` says that the feed is known to have had a status.
+        """
         path = f"tag/{quote(feed.tag)}" if feed.tag else "public"
         query = f"min_id={quote(after)}&limit={PAGE}" if after else "limit=1"
         try:
@@ -109,7 +114,7 @@ class Server(Session):
         except Malformed as error:
             raise Interruption(Failure.HTTP, f"its timeline is unreadable: {error}") from None
         except Refusal as refusal:
-            if refusal.status == 404 and feed.tag:  # nobody has used the tag yet
+            if refusal.status == 404 and feed.tag and not used:  # the tag is unknown so far
                 return []
             if _is_final(refusal):
                 return None

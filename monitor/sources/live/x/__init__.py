@@ -15,12 +15,12 @@ from monitor.formats.parsing import Malformed
 from monitor.records import Event, Outcome, Skipped
 from monitor.sources.live.clock import Clock
 from monitor.sources.live.http import Refusal
-from monitor.sources.live.link import Link
+from monitor.sources.live.link import NEVER, Link
 from monitor.sources.live.retry import Backoff, Failure, Incurable, Interruption, Policy
 from monitor.sources.live.x.api import Api
 from monitor.sources.live.x.budget import Budget
 from monitor.sources.live.x.catch_up import CAPPED, CAPPED_UNTIL, CatchUp
-from monitor.sources.live.x.rules import build_rules, sync_rules
+from monitor.sources.live.x.rules import RuleCheck, build_rules, sync_rules
 from monitor.store.database import Database
 from monitor.store.health import State, read_heartbeats, this_machine
 from monitor.store.spend import SpendLedger
@@ -92,13 +92,16 @@ class X:
             link.report(State.LIVE)
             timed = _with_times(lines, link.clock, link.clock.now(), self._settings.idle_timeout)
             catch_up = CatchUp(self._api, budget, self._rules, link)
-            if not catch_up.is_done() and budget.is_spent():
-                raise _cap(link, budget)
+            rule_check, reached = RuleCheck(self._api, rule_ids, link), NEVER
             while True:
+                if catch_up.is_done():
+                    link.put([], reached)
+                if budget.spent:  # by a search
+                    raise _cap(link, budget)
+                rule_check.run_if_due()
                 line, sent = next(timed)
                 created = _deliver(link, budget, rule_ids, line) if line.strip() else None
-                if catch_up.is_done():
-                    link.put([], max(sent, min(created or sent, link.clock.now())))
+                reached = max(sent, min(created or sent, link.clock.now()))
 
 
 def _with_times(
@@ -132,9 +135,9 @@ def _deliver(link: Link, budget: Budget, rule_ids: set[str], line: bytes) -> dat
     matched = {rule.id for rule in message.matching_rules} if message else set()
     if matched and rule_ids.isdisjoint(matched):
         events = [Skipped(Outcome.NOT_MATCHED)]  # another program's
-    spent = budget.charge(message)
+    budget.charge(message)
     link.put(events)
-    if spent:
+    if budget.spent:
         raise _cap(link, budget)
     for notice in message.errors if message and not message.tweets else ():
         if reason := notice.get("disconnect_type"):

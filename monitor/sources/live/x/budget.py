@@ -17,24 +17,25 @@ class Budget:
     def __init__(self, ledger: SpendLedger, limit: int, clock: Clock) -> None:
         self._ledger, self.limit, self._clock = ledger, limit, clock
         self._day = clock.now().date()
+        self.spent = False  # as of the last look or charge
 
     def renewal(self) -> datetime:
         """The end of the day last looked at, which a stall may have left behind."""
         return datetime.combine(self._day + timedelta(days=1), time(), UTC)
 
     def is_spent(self) -> bool:
-        return self._ledger.read(self._today()).posts >= self.limit
+        self.spent = self._ledger.read(self._today()).posts >= self.limit
+        return self.spent
 
     def left_to_search(self) -> int:
         spend = self._ledger.read(self._today())
         return min(int(self.limit * SEARCH_SHARE) - spend.searched, self.limit - spend.posts)
 
-    def charge(self, message: x.Message | None) -> bool:
-        """Says whether the budget is now spent. An unreadable line, None, may have been a post."""
+    def charge(self, message: x.Message | None) -> None:
+        """An unreadable line, None, may have been a post."""
         ids, more = _bill(message) if message else ([], 1)
-        return (
-            bool(ids or more) and self._ledger.charge(self._today(), ids, more).posts >= self.limit
-        )
+        if ids or more:
+            self.spent = self._ledger.charge(self._today(), ids, more).posts >= self.limit
 
     def search(self, size: int, fetch: Callable[[], x.Message]) -> x.Message:
         """Charges a full page ahead, in case the reply never reaches us, then its true cost."""
@@ -46,7 +47,7 @@ class Budget:
             self._ledger.charge(day, more=-size, searched=True)
             raise
         ids, more = _bill(reply)
-        self._ledger.charge(day, ids, more - size, searched=True)
+        self.spent = self._ledger.charge(day, ids, more - size, searched=True).posts >= self.limit
         return reply
 
     def _today(self) -> date:

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,12 +11,14 @@ from msgspec import Struct
 
 from monitor.config import Watch
 from monitor.errors import UsageError
+from monitor.sources.live.link import Link
 from monitor.sources.live.retry import Failure, Incurable, Interruption
 from monitor.sources.live.x.api import Api
 
 log = logging.getLogger(__name__)
 
 LONGEST_RULE = 512  # characters; the limit of a search, which uses the same rules
+CHECK_EVERY = timedelta(minutes=5)
 
 
 class Rule(NamedTuple):
@@ -87,6 +90,30 @@ def sync_rules(api: Api, rules: Sequence[Rule], owner: str, may_delete: bool) ->
         return set(ids.values())
     reply = _decode(api.add_rules(missing))
     return {*ids.values(), *(rule.id for rule in reply.data), *map(_duplicate_of, reply.errors)}
+
+
+class RuleCheck:
+    """Many programs start by deleting every rule of the app, and the stream does not say so."""
+
+    def __init__(self, api: Api, rule_ids: set[str], link: Link) -> None:
+        self._api, self._rule_ids, self._link = api, rule_ids, link
+        self._seen = self._tried = link.clock.now()
+
+    def run_if_due(self) -> None:
+        """Ends the connection if a rule is gone, so that the next one adds it again."""
+        if (now := self._link.clock.now()) < self._tried + CHECK_EVERY:
+            return
+        self._tried = now
+        try:
+            held = {rule.id for rule in _list_rules(self._api)}
+        except Interruption:
+            return
+        if not self._rule_ids <= held:
+            cause = "another program deleted this monitor's rule"
+            for keyword in self._link.keywords:
+                self._link.note_gap(keyword, self._seen, now, cause)
+            raise Interruption(Failure.DROPPED, cause)
+        self._seen = now
 
 
 def _list_rules(api: Api) -> Iterable[_Held]:

@@ -53,7 +53,8 @@ def run_monitor(
         pipeline.judge.judge(["The first score may compile the model's loops."])
         feed, acknowledge = _open_feed(stack, sources, settings, database)
         announce(settings, database)
-        stack.enter_context(watch_for_alerts(database, settings))
+        platforms = () if "kafka" in sources else sources
+        stack.enter_context(watch_for_alerts(database, settings, platforms))
         stack.callback(_sum_up, tally.outcomes)
         stack.enter_context(beating(database, keywords, feed.conditions, stop))
         if settings.retention:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from sqlalchemy import Connection, Row, func, select
 
+from monitor.records import Outcome
 from monitor.store.database import Database
 from monitor.store.engines import overwriting
+from monitor.store.feeds import read_outcomes
 from monitor.store.queries import Filter
 from monitor.store.schema.alerts import alerts, checks, deliveries
 from monitor.times import to_text
@@ -31,6 +33,13 @@ class Alert(msgspec.Struct, frozen=True):
     expected_negative: float
 
 
+class Check(NamedTuple):
+    """How far one keyword has been checked on one source."""
+
+    minute: int  # the Unix minute from which it is still to be checked
+    replayed: int  # what `count_replayed` gave
+
+
 def read_alerts(database: Database, wanted: Filter) -> list[Alert]:
     """Those whose incidents touch the filter's keywords, sources and times, oldest first."""
     query = select(alerts).order_by(alerts.c.raised_at, alerts.c.keyword)
@@ -47,7 +56,7 @@ def save_alerts(
     database: Database,
     found: Iterable[Alert],
     addresses: Sequence[str] = (),
-    checked: Mapping[tuple[str, str], int] | None = None,
+    checked: Mapping[tuple[str, str], Check] | None = None,
 ) -> list[Alert]:
     """Returns the alerts that are new, and queues them for the addresses: with none, never sent.
 
@@ -68,15 +77,20 @@ def save_alerts(
                 for address in addresses:
                     connection.execute(deliveries.insert(), queued | {"address": address})
         if checked:
-            rows = [{"keyword": k, "source": s, "minute": m} for (k, s), m in checked.items()]
+            rows = [{"keyword": k, "source": s} | c._asdict() for (k, s), c in checked.items()]
             connection.execute(overwriting(database.backend, checks), rows)
     return new
 
 
-def read_checks(database: Database) -> dict[tuple[str, str], int]:
-    """For each keyword and source, the Unix minute from which it is still to be checked."""
+def read_checks(database: Database) -> dict[tuple[str, str], Check]:
     with database.reading() as connection:
-        return {(k, s): minute for k, s, minute in connection.execute(select(checks))}
+        return {(k, s): Check(*rest) for k, s, *rest in connection.execute(select(checks))}
+
+
+def count_replayed(database: Database) -> int:
+    """Rises whenever a replay adds a post."""
+    counts = read_outcomes(database).get("replay", {})
+    return counts.get(Outcome.STORED, 0) + counts.get(Outcome.UNSURE, 0)
 
 
 def to_alert(row: Row[*tuple[Any, ...]]) -> Alert:

@@ -21,8 +21,9 @@ from monitor.store.activity import (
     read_newest_minute,
     to_minute,
 )
-from monitor.store.alerts import QUIET, read_alerts, read_checks, save_alerts
+from monitor.store.alerts import QUIET, Check, count_replayed, read_alerts, read_checks, save_alerts
 from monitor.store.database import Database
+from monitor.store.health import State
 from monitor.store.queries import Filter, find_series
 from monitor.store.sums import FIRST
 
@@ -37,8 +38,13 @@ WARM_UP = 150  # minutes
 
 
 @contextmanager
-def watch_for_alerts(database: Database, settings: Settings) -> Iterator[None]:
-    """Enter it before the first post is stored, and leave it after the last."""
+def watch_for_alerts(
+    database: Database, settings: Settings, sources: Sequence[str] = ()
+) -> Iterator[None]:
+    """Enter it before the first post is stored, and leave it after the last.
+
+    With no `sources`, it watches the posts of every platform.
+    """
     if not settings.alerts.enabled:
         yield
         return
@@ -48,7 +54,7 @@ def watch_for_alerts(database: Database, settings: Settings) -> Iterator[None]:
 
         senders = [Sender(database, address) for address in parse_addresses(settings.alerts.urls)]
     keywords = [watch.name for watch in settings.watch]
-    lookout = Lookout(database, keywords, [sender.key for sender in senders])
+    lookout = Lookout(database, keywords, [sender.key for sender in senders], sources)
     looking, sending = _Rounds([lookout.check]), _Rounds([sender.send_due for sender in senders])
     try:
         yield
@@ -59,48 +65,70 @@ def watch_for_alerts(database: Database, settings: Settings) -> Iterator[None]:
 
 
 class Lookout:
-    """Stores and queues the alerts for posts that have come since the last check."""
+    """Stores and queues the alerts for posts that have come since the last check.
+
+    Replayed posts are history, not news. Rows do not say who wrote them, so it goes by the count
+    of replayed posts: where that has moved, it passes over what a replay may have written.
+    """
 
     def __init__(
-        self, database: Database, keywords: Sequence[str], addresses: Sequence[str] = ()
+        self,
+        database: Database,
+        keywords: Sequence[str],
+        addresses: Sequence[str] = (),
+        sources: Sequence[str] = (),
     ) -> None:
         self._database, self._addresses = database, addresses
-        self._wanted = Filter(keywords=keywords)
-        # Posts that a replay stored before any monitor watched them are history, not news.
-        checked = read_checks(database)
-        followed = self._followed(to_minute(datetime.now(UTC)))
-        if history := {
-            names: max(checked.get(names, end), end - BACKLOG) for names, end in followed.items()
-        }:
+        self._wanted = Filter(keywords=keywords, sources=sources)
+        self._replayed = count_replayed(database)
+        checked, history = read_checks(database), {}
+        for names, end in self._followed(to_minute(datetime.now(UTC))).items():
+            last = checked.get(names, Check(end, self._replayed))
+            unchecked = BACKLOG if last.replayed == self._replayed else 0
+            history[names] = Check(max(last.minute, end - unchecked), self._replayed)
+        if history:
             save_alerts(database, [], checked=history)
 
     def check(self, now: datetime | None = None) -> None:
         minute = to_minute(now or datetime.now(UTC))
-        checked = read_checks(self._database)
+        replayed = count_replayed(self._database)
+        checked = {names: check.minute for names, check in read_checks(self._database).items()}
         # A source that is catching up has yet to fill in the minutes before its newest post.
         filled = {
             (keyword, health.source): to_minute(health.caught_up_to)
             for health in read_health(self._database, self._wanted)
             for keyword in health.keywords
-            if health.caught_up_to and health.state in WORKING
+            if health.caught_up_to and health.state in (*WORKING, State.DOWN)
         }
         stretches = [
             Stretch(*names, checked.get(names) or self._first_minute(*names, minute), end)
             for names, end in self._followed(minute).items()
         ]
         if not stretches:
+            self._replayed = replayed
             return
         since = max(from_minute(min(stretch.start for stretch in stretches)), FIRST + QUIET) - QUIET
         known = read_alerts(self._database, Filter(since=since))
         found = find_incidents(self._database, stretches, known)
-        moved = {}
+        # Counted again, as a replay may have added to the posts just read.
+        replaying, moved = count_replayed(self._database) != self._replayed, {}
         for keyword, source, start, end in stretches:
+            reached = min(filled.get((keyword, source), minute), minute)
             settled = max(start, min(end, filled.get((keyword, source), end)) - LATE)
+            if replaying:
+                settled = max(settled, reached - LATE)
+                found = [
+                    alert
+                    for alert in found
+                    if (alert.keyword, alert.source) != (keyword, source)
+                    or to_minute(alert.ended_at) > settled
+                ]
             if settled != checked.get((keyword, source)):
-                moved[keyword, source] = settled
+                moved[keyword, source] = Check(settled, replayed)
         if found or moved:
             for alert in save_alerts(self._database, found, self._addresses, moved):
                 log.warning("alert: %s", headline(alert))
+        self._replayed = replayed
 
     def _followed(self, minute: int) -> dict[tuple[str, str], int]:
         """The minute after each keyword's newest post on each source, leaving out the future."""

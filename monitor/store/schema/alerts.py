@@ -38,4 +38,5 @@ checks = Table(
     Column("keyword", Text, primary_key=True),
     Column("source", Text, primary_key=True),
     Column("minute", Int64, nullable=False),  # in Unix minutes; earlier ones are settled
+    Column("replayed", Int64, nullable=False),  # how many posts replays had added by then
 )

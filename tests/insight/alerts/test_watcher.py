@@ -1,27 +1,31 @@
 import logging
 import subprocess
 import sys
+from collections import Counter
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from msgspec.structs import replace
 
-from monitor.config import load_settings
+from monitor.config import Watch, load_settings
 from monitor.errors import MonitorError, UsageError
 from monitor.insight.alerts import sending, watcher
 from monitor.insight.alerts.addresses import parse_addresses
 from monitor.insight.alerts.detection import find_alerts
 from monitor.insight.alerts.watcher import Lookout, watch_for_alerts
-from monitor.records import Checkpoint
+from monitor.matching import Matcher
+from monitor.records import Batch, Checkpoint
 from monitor.store.alerts import read_alerts, save_alerts
 from monitor.store.database import open_database
 from monitor.store.feeds import save_checkpoint
 from monitor.store.health import LIVE_SCOPE, Heartbeat, State, position_name, save_heartbeats
 from monitor.store.queries import Filter
+from monitor.store.writer import Writer
 from tests.insight.alerts.webhook import SECRET, incident, wait_until, webhook
 from tests.insight.simulation import Feed, at
-from tests.support import dump, feed, post
+from tests.support import WordJudge, dump, post
+from tests.support import feed as replay
 
 
 @pytest.fixture(autouse=True)
@@ -36,6 +40,13 @@ def quick(monkeypatch):
 def server():
     with webhook() as running:
         yield running
+
+
+def feed(db, posts):
+    """As a live source commits them."""
+    selection = Matcher([Watch("acme")], "en").select(Batch(posts, Checkpoint("x")))
+    writer = Writer(db, 0.8, ["acme"], LIVE_SCOPE)
+    return Counter(writer.commit(selection, WordJudge().judge(selection.texts)).outcomes)
 
 
 def watching(db, *urls, enabled=True):
@@ -143,7 +154,7 @@ def test_a_hanging_server_stalls_neither_the_monitor_nor_its_exit(sqlite, server
         process.stdout.readline()
         feed(sqlite, incident())
         wait_until(lambda: server.tried)
-        assert feed(sqlite, [post(-1)]) == {"stored": 1}
+        assert feed(sqlite, [post(-1)]) == Counter(stored=1)
         process.stdin.close()
         assert process.wait(timeout=40) == 0
     [(*_, due_at, sent_at)] = dump(sqlite, "alert_deliveries")["alert_deliveries"]
@@ -180,13 +191,51 @@ def test_an_alert_whose_sender_is_killed_is_sent_by_another(db, location, server
 
 @pytest.mark.parametrize("saved", [True, False])
 def test_what_a_replay_stored_is_never_sent(sqlite, server, saved):
-    feed(sqlite, incident())
+    replay(sqlite, incident())
     if saved:
         assert len(save_alerts(sqlite, find_alerts(sqlite, ["acme"]) * 2)) == 1
     with watching(sqlite, server.url):
         pass
     assert not server.tried
     assert len(read_alerts(sqlite, Filter())) == saved
+
+
+def test_nor_is_what_a_replay_stored_between_two_runs(sqlite, server):
+    posts = incident()
+    with watching(sqlite, server.url):
+        feed(sqlite, posts[:100])
+    replay(sqlite, posts[100:])
+    with watching(sqlite, server.url):
+        pass
+    assert not server.tried
+
+
+@pytest.mark.parametrize("live", [0, 100])
+def test_nor_is_what_a_replay_stores_during_a_run(sqlite, live):
+    posts, lookout = incident(), Lookout(sqlite, ["acme"])
+    feed(sqlite, posts[:live])
+    lookout.check(at(600))
+    replay(sqlite, posts[live:])
+    for _ in range(3):
+        lookout.check(at(600))
+    assert read_alerts(sqlite, Filter()) == []
+
+
+def test_a_replay_that_runs_beside_the_monitor_mutes_no_live_incident(sqlite):
+    posts, lookout = incident(), Lookout(sqlite, ["acme"])
+    for start in range(0, 300, 20):
+        feed(sqlite, [p for p in posts if at(start) <= p.created_at < at(start + 20)])
+        replay(sqlite, [post(start, "globex")], ["globex"])
+        lookout.check(at(start + 20))
+    assert read_alerts(sqlite, Filter()) == find_alerts(sqlite, ["acme"]) != []
+
+
+def test_a_monitor_leaves_another_sources_incident_to_the_one_that_follows_it(sqlite, server):
+    other = Lookout(sqlite, ["acme"], sources=["bluesky"])  # it has no URL to queue it for
+    with watching(sqlite, server.url):
+        feed(sqlite, incident())
+        other.check()
+    assert len(server.taken) == 1
 
 
 @pytest.mark.parametrize("enabled", [True, False])

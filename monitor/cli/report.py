@@ -67,6 +67,8 @@ def report(
             count = write_rows(*views.keyword_rows(totals), form)
         if not count and not totals:
             say(views.nothing_found(database))
+        if not (length and count) and (unseen := views.unseen(database, wanted, keywords)):
+            say(unseen)
         if as_table and sys.stdout.isatty():
             views.show(views.charts(database, wanted, keywords, zone))
         if as_table and (explain or (explain is None and not length)):

@@ -12,12 +12,13 @@ from monitor.cli.options import OutputFormat
 from monitor.cli.output import Row
 from monitor.errors import UsageError
 from monitor.escaping import for_terminal
+from monitor.insight.gaps import gaps_by_keyword
 from monitor.insight.periods import fitting_length
 from monitor.insight.terms import Reasons, behind_sides
 from monitor.insight.totals import KeywordTotals, PeriodTotals, Totals, period_totals, time_range
 from monitor.store.database import Database
 from monitor.store.queries import Filter
-from monitor.store.sums import read_keywords
+from monitor.store.sums import LAST, read_keywords
 
 Rows = tuple[Sequence[str], Iterable[Row]]  # the columns first
 
@@ -97,6 +98,14 @@ def nothing_found(database: Database) -> str:
         return "There are no posts yet."
     named = ", ".join(keywords[:20]) + ", ..." * (len(keywords) > 20)
     return f"No post fits. The keywords are: {named}"
+
+
+def unseen(database: Database, wanted: Filter, shown: Sequence[str]) -> str | None:
+    """A keyword with no post has no row, which must not pass for a quiet one after an outage."""
+    gaps = gaps_by_keyword(database, replace(wanted, until=wanted.until or LAST))
+    if missed := sorted(gaps.keys() - shown):
+        return f"Posts about {', '.join(missed)} were missed in that time: see `monitor status`."
+    return None
 
 
 def show(lines: Iterable[str]) -> None:

@@ -78,6 +78,11 @@ def test_an_unknown_keyword_is_told_the_known_ones(monitor, filled):
     assert (done.stdout, done.stderr) == ("", "No post fits. The keywords are: acme, bolt\n")
 
 
+def test_a_range_that_lies_in_an_outage_is_not_called_empty_and_left_at_that(monitor, filled):
+    said = monitor("report", "--since=2027-01-02T13:10", "--until=2027-01-02T13:50").stderr
+    assert "Posts about acme, bolt were missed in that time" in said
+
+
 @pytest.mark.parametrize(
     ("args", "cause"),
     [

@@ -107,6 +107,11 @@ def test_a_gap_is_marked_and_an_empty_period_has_no_mood(db):
     assert not keyword_totals(db, Filter(since=gap.end))[0].gap
 
 
+def test_what_a_topic_lost_is_a_gap_for_every_platform(sqlite):
+    feed(sqlite, [post(1)], gaps=[Gap("kafka", NOON, NOON + MINUTE, "expired")])
+    assert keyword_totals(sqlite, Filter(sources=["x"]))[0].gap
+
+
 @pytest.mark.parametrize(("state", "shown"), [(State.DOWN, True), (State.STOPPED, False)])
 def test_an_outage_that_is_still_going_on_is_a_gap(sqlite, state, shown):
     now = datetime.now(UTC)

@@ -20,7 +20,7 @@ from monitor.insight.alerts.evidence import LEAST_AUTHORS, Windows, strengths, u
 from monitor.records import Gap
 from monitor.store.activity import Stretch, from_minute, read_activity, read_busy_hours, to_minute
 from monitor.store.alerts import QUIET, Alert
-from monitor.store.coverage import read_gaps_by_keyword
+from monitor.store.coverage import TOPIC, read_gaps_by_keyword
 from monitor.store.database import Database
 from monitor.store.queries import Filter, find_series
 from monitor.store.sums import FIRST, LAST
@@ -82,7 +82,8 @@ def _signs(connection: Connection, stretch: Stretch, gaps: Sequence[Gap]) -> Ite
     hours = read_busy_hours(connection, nearby, -(-LEAST_AUTHORS // 2))
     if not len(hours):
         return
-    down = [(to_minute(g.start), to_minute(g.end) + 1) for g in gaps if g.source == stretch.source]
+    own = [gap for gap in gaps if gap.source in (stretch.source, TOPIC)]
+    down = [(to_minute(gap.start), to_minute(gap.end) + 1) for gap in own]
     for busy in np.split(hours, np.flatnonzero(np.diff(hours) > HISTORY + 2 * HOUR) + 1):
         start, end = max(busy[0], stretch.start), min(busy[-1] + 2 * HOUR, stretch.end)
         activity = read_activity(connection, stretch.during(start - HISTORY, end))

@@ -1,8 +1,8 @@
 """The platforms' formats, in the order that a record is tried against them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
@@ -10,19 +10,21 @@ from msgspec import Struct
 from monitor.formats import bluesky, mastodon, reddit, twitter, x
 from monitor.records import Event
 
-_SCALAR = str | int | float | bool | None
+SCALAR = str | int | float | bool | None
+_ID_WITH_NO_TIME = int | float | Annotated[str, msgspec.Meta(pattern=r"^\d{0,14}$|\D")] | None
 
 
 class Format(Struct, frozen=True, eq=False):
     """A record has the first format whose struct accepts it.
 
     `clues` holds keys of which the struct needs at least one. With each goes what else, in a
-    record of another format, that key may hold.
+    record of another format, that key may hold. It also needs one of `company`, if given.
     """
 
     record: type[Struct]
     convert: Callable[[Iterable[Any]], Iterator[Event]]  # one event a record, or raises Malformed
     clues: dict[str, Any]
+    company: tuple[str, ...] = ()
 
 
 _FLAT_CLUES = [
@@ -31,15 +33,17 @@ _FLAT_CLUES = [
     *("edit_history_post_ids", "referenced_posts", "note_post"),
 ]
 FORMATS = (
-    Format(x.Line, x.from_lines, {"data": _SCALAR}),
+    Format(x.Line, x.from_lines, {"data": SCALAR}),
     Format(bluesky.EventV1, partial(map, bluesky.from_v1), {"time_us": None}),
     Format(bluesky.EventV2, partial(map, bluesky.from_v2), {"$type": None}),
-    Format(mastodon.Status, partial(map, mastodon.to_post), {"account": _SCALAR}),
-    Format(reddit.Thing, partial(map, reddit.to_post), {"created_utc": None}),
+    Format(mastodon.Status, partial(map, mastodon.to_post), {"account": SCALAR}),
+    Format(reddit.Thing, partial(map, reddit.to_post), {"created_utc": None}, ("body", "title")),
     Format(twitter.Scraped, partial(map, twitter.from_scraped), {"_type": None}),
-    Format(twitter.Status, partial(map, twitter.from_status), {"id_str": None}),
-    Format(twitter.ArchiveEntry, partial(map, twitter.from_archive), {"tweet": _SCALAR}),
-    Format(twitter.DeleteNotice, partial(map, twitter.from_delete_notice), {"delete": _SCALAR}),
+    Format(
+        twitter.Status, partial(map, twitter.from_status), {"id_str": None}, ("user", "full_text")
+    ),
+    Format(twitter.ArchiveEntry, partial(map, twitter.from_archive), {"tweet": SCALAR}),
+    Format(twitter.DeleteNotice, partial(map, twitter.from_delete_notice), {"delete": SCALAR}),
     Format(
         x.FlatTweet,
         partial(map, x.from_flat),
@@ -51,6 +55,27 @@ FORMATS = (
 def guards(formats: Iterable[Format]) -> dict[str, Any]:
     """Types for some keys, which no record in one of these formats can meet."""
     return {key: kind for form in formats for key, kind in form.clues.items()}
+
+
+def plain_guards(formats: Iterable[Format], keys: Collection[str], x_like: bool) -> dict[str, Any]:
+    """The same for records with these keys at most, of which most formats can claim none.
+
+    If `x_like`, they have an `author_id` such as X's, so the id and author must tell them apart.
+    """
+    found = guards(form for form in formats if _could_claim(form, keys))
+    if x_like and "author_id" in found:
+        found |= {"author_id": SCALAR, "id": _ID_WITH_NO_TIME, "author": SCALAR}
+    return found
+
+
+def _could_claim(form: Format, keys: Collection[str]) -> bool:
+    accompanied = not form.company or any(key in keys for key in form.company)
+    return accompanied and all(key in keys for key in _required_keys(form))
+
+
+@cache
+def _required_keys(form: Format) -> list[str]:
+    return [field.encode_name for field in msgspec.structs.fields(form.record) if field.required]
 
 
 @cache

@@ -1,10 +1,11 @@
 """Times as platforms, scripts and spreadsheets write them. A time with no zone is UTC."""
 
 import re
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from functools import lru_cache
 from typing import Literal
 
-from monitor.formats.parsing import Malformed
+from monitor.formats.parsing import Malformed, Misread
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -30,17 +31,16 @@ _ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PS
 _X_STYLE = re.compile(r"[A-Z]{3} ([A-Z]{3}) (\d\d) (\d\d:\d\d:\d\d) ([+-]\d{4}) (\d{4})")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]+(?:Z|[+-][\d:]+)?)?|\d{8}T\d+Z?")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?|\d\.\d{9,}E\+?\d\d?")
-_COMPACT = re.compile(r"((?:19|20)\d{6})(\d{6})?")
+_COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
+_YEAR_OR_MONTH = re.compile(r"(?:19|20)\d\d(?:\d\d)?")
 _CLOCK = re.compile(
     r"(?:T|\bAT )?(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([AP])\.?M\b\.?)?"
-    rf" ?(?:({'|'.join(_ZONES)})\b)? ?(?:([+-])(\d\d?):?(\d\d)?\b)?"
+    rf" ?(?:({'|'.join(_ZONES)})\b)? ?"
+    # JavaScript and Go name the zone after its offset.
+    r"(?:([+-])(\d\d?):?(\d\d)?\b(?: \(.*\)$| [A-Z]+$)?)?"
 )
 _DATE_PART = re.compile(r"(\d+|[^\W\d]+)(?:(?<=\d)(?:ST|ND|RD|TH)\b)?")
 _WEEKDAY = re.compile(r"\b(?:MON|TUES?|WED(?:NES)?|THU(?:RS?)?|FRI|SAT(?:UR)?|SUN)(?:DAY)?\b")
-
-
-class AmbiguousDate(Malformed):
-    """Only the user can tell the day from the month."""
 
 
 def read_time(value: object, order: DateOrder | None = None) -> datetime | None:
@@ -48,13 +48,10 @@ def read_time(value: object, order: DateOrder | None = None) -> datetime | None:
     try:
         if isinstance(value, str):
             try:  # first the commonest spelling, which is also by far the fastest to read
-                moment = _from_iso(value) if value[4] == "-" and value[10] in "T " else None
-            except (ValueError, IndexError):
+                moment = _from_iso(value) if value[4:14:3] in ("--T:", "-- :") else None
+            except ValueError:
                 moment = None
-            if moment is None:
-                moment = _from_text(value, order)
-            elif moment.tzinfo is None:
-                return datetime.combine(moment, moment.time(), UTC)
+            moment = moment or _from_text(value, order)
         elif type(value) is int or type(value) is float:
             moment = _from_number(value)
         elif value is None or isinstance(value, datetime):
@@ -63,9 +60,11 @@ def read_time(value: object, order: DateOrder | None = None) -> datetime | None:
             raise ValueError
         if moment is None or moment.tzinfo is UTC:
             return moment
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except AmbiguousDate:
-        raise
+        if moment.tzinfo:
+            return moment.astimezone(UTC)
+        return datetime.combine(moment, moment.time(), UTC)  # far quicker than `replace`
+    except Misread as error:
+        raise Misread(f"{value!r} {error}") from None
     except (ValueError, OverflowError, OSError, KeyError):
         raise Malformed(
             f"{str(value)[:60]!r} is not a time: write it like 2027-01-02T09:00:00Z, "
@@ -77,10 +76,12 @@ def _from_number(number: float) -> datetime:
     """Unix time in seconds or a smaller unit, 20270102, or a spreadsheet's count of days."""
     if 1e8 < number < 1e11:
         return datetime.fromtimestamp(number, UTC)
-    if 1e11 <= number < 1e13:
+    if 3e11 <= number < 1e13:
         return EPOCH + _MILLISECOND * number
     if compact := _COMPACT.fullmatch(str(number)):
         return _from_iso(f"{compact[1]}T{compact[2] or '00'}")
+    if _YEAR_OR_MONTH.fullmatch(str(int(number))):
+        raise ValueError
     if int(number) in _SPREADSHEET_DAYS:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
     for below, microseconds in ((1e11, 10**6), (1e14, 1000), (1e17, 1)):
@@ -89,11 +90,12 @@ def _from_number(number: float) -> datetime:
     return EPOCH + timedelta(microseconds=number // 1000)
 
 
+@lru_cache(256)  # neighbours in a feed often share a time
 def _from_text(value: str, order: DateOrder | None) -> datetime | None:
     if value.isdigit():
         return _from_number(int(value))
     text = " ".join(value.upper().split())
-    if len(text) > 80:
+    if len(text) > 100:
         raise ValueError
     if _ISO.fullmatch(text):
         return _from_iso(text)
@@ -105,38 +107,57 @@ def _from_text(value: str, order: DateOrder | None) -> datetime | None:
     if text in _MISSING:
         return None
     if not (found := _CLOCK.search(text)):
-        return _date(text, value, order)
-    date = _date(f"{text[: found.start()]} {text[found.end() :]}", value, order)
+        return datetime.combine(_date(text, order), time())
+    day = _date(f"{text[: found.start()]} {text[found.end() :]}", order)
     hour, minute, second, fraction, half, zone, sign, zone_hours, zone_minutes = found.groups("")
-    shift = timedelta(hours=int(zone_hours or 0), minutes=int(zone_minutes or 0))
-    return date.replace(
-        hour=int(hour) % 12 + 12 * (half == "P") if half else int(hour),
-        minute=int(minute),
-        second=int(second or 0),
-        microsecond=int(fraction.ljust(6, "0")[:6]),
-        tzinfo=timezone(
-            (-shift if sign == "-" else shift) if sign else timedelta(hours=_ZONES.get(zone, 0))
-        ),
+    if half == "A" and int(hour) > 12:
+        raise ValueError
+    clock = time(
+        int(hour) % 12 + 12 * (half == "P") if half else int(hour),
+        int(minute),
+        int(second or 0),
+        int(fraction.ljust(6, "0")[:6]) if fraction else 0,
     )
+    return datetime.combine(day, clock, _zone(zone, sign, zone_hours, zone_minutes))
 
 
-def _date(text: str, value: str, order: DateOrder | None) -> datetime:
+@lru_cache(64)
+def _zone(name: str, sign: str, hours: str, minutes: str) -> timezone:
+    if sign:
+        return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + (minutes or "0"))))
+    return timezone(timedelta(hours=_ZONES.get(name, 0)))
+
+
+@lru_cache(4096)
+def _date(text: str, order: DateOrder | None) -> date:
     first, second, third = _DATE_PART.findall(_WEEKDAY.sub("", text))
     if len(first) == 4 and first.isdigit():
-        return datetime(int(first), _MONTHS.get(second) or int(second), int(third))
+        return date(int(first), _MONTHS.get(second) or int(second), int(third))
     if len(third) not in (2, 4):
         raise ValueError
     year = int(third) if len(third) == 4 else 1970 + (int(third) - 70) % 100
     if first in _MONTHS:
-        return datetime(year, _MONTHS[first], int(second))
+        return date(year, _MONTHS[first], int(second))
     if second in _MONTHS:
-        return datetime(year, _MONTHS[second], int(first))
-    day, month = int(first), int(second)
-    if order is None and day != month and 0 < day <= 12 and 0 < month <= 12:
-        raise AmbiguousDate(
-            f"{value!r} may put the day or the month first: "
+        return date(year, _MONTHS[second], int(first))
+    return _day_and_month(int(first), int(second), year, order)
+
+
+def _day_and_month(first: int, second: int, year: int, order: DateOrder | None) -> date:
+    readings = {"dmy": (second, first), "mdy": (first, second)}
+    if max(first, second) > 12:
+        evident = "dmy" if first > 12 else "mdy"
+        day = date(year, *readings[evident])
+        if order not in (None, evident):  # then the dates that fit both orders are being swapped
+            raise Misread(
+                f"does not fit --date-order {order}: pass --date-order {evident}, "
+                "or correct the date if it is the odd one out"
+            )
+        return day
+    day = date(year, *readings[order or "dmy"])
+    if order is None and first != second:
+        raise Misread(
+            "may put the day or the month first: "
             "say which with --date-order dmy or --date-order mdy"
         )
-    if order == "mdy" or (order is None and month > 12):
-        day, month = month, day
-    return datetime(year, month, day)
+    return day

@@ -15,8 +15,14 @@ import msgspec
 from msgspec import Raw, Struct
 
 from monitor.formats import plain, x
-from monitor.formats.catalogue import FORMATS, decoder_for, exclusive_decoder_for, guards
-from monitor.formats.fields import Fields, list_names, locate
+from monitor.formats.catalogue import (
+    FORMATS,
+    SCALAR,
+    decoder_for,
+    exclusive_decoder_for,
+    plain_guards,
+)
+from monitor.formats.fields import Fields, list_names, locate, normalise
 from monitor.formats.parsing import FAILURES, NOT_A_POST, Malformed, NotUtf8, parse
 from monitor.records import Event, Outcome, Skipped
 
@@ -29,6 +35,8 @@ _ITEMS = msgspec.json.Decoder(list[Raw])
 _PAGE = msgspec.json.Decoder(x.Page)
 _TWEET = msgspec.json.Decoder(x.Tweet)
 _WRAPPERS = ("statuses", "posts", "tweets", "comments", "results", "items", "records", "data")
+# Beside a list under one of these, `message` is an API's word on its reply, and not a post.
+_REPLY_LISTS = tuple(key for key in _WRAPPERS if key != "comments")
 _NOTICES = frozenset({"errors", "meta", "limit", "warning", "disconnect", "scrub_geo"})
 _PADDING = b" \t\r\n,\xef\xbb\xbf"  # with the byte-order marks of files that were joined
 _UNUSABLE_KEY = re.compile(r'["\\\x00-\x1f]')  # msgspec takes none of these in a field's name
@@ -119,7 +127,11 @@ class Decoder:
         if any(map(_UNUSABLE_KEY.search, keys)):
             keys = tuple(key for key in keys if not _UNUSABLE_KEY.search(key))
             record = msgspec.json.encode({key: values[key] for key in keys})
-        if decoders := self._object_decoder(keys):
+        x_like = "author_id" in values and bytes(values["author_id"]).startswith(b'"')
+        decoders = self._object_decoder(keys, x_like)
+        if decoders and not (
+            any(map(_is_list, map(values.get, _REPLY_LISTS))) and self._is_message(keys)
+        ):
             row, self._shortcut = parse(decoders[0], record), _Shortcut(decoders[1].decode, None)
             order = self._fields.date_order
             return list(plain.to_events([row], origin.id_prefix, origin.count, order))
@@ -133,15 +145,23 @@ class Decoder:
         )
 
     def _build_object_decoder(
-        self, keys: tuple[str, ...]
+        self, keys: tuple[str, ...], x_like: bool
     ) -> tuple[msgspec.json.Decoder[Any], msgspec.json.Decoder[Any]] | None:
         """For plain records with these keys: any of them, and those that no platform claims."""
         if "text" not in locate(keys, self._fields):
             return None
+        guards = plain_guards(self._formats, keys, x_like)
+        if self._is_message(keys):
+            guards |= dict.fromkeys(_REPLY_LISTS, SCALAR)
         return (
             msgspec.json.Decoder(plain.object_type(keys, self._fields, {})),
-            msgspec.json.Decoder(plain.object_type(keys, self._fields, guards(self._formats))),
+            msgspec.json.Decoder(plain.object_type(keys, self._fields, guards)),
         )
+
+    def _is_message(self, keys: tuple[str, ...]) -> bool:
+        """Whether nothing but the name `message` marks the record as a post."""
+        text_key = keys[locate(keys, self._fields)["text"][0].index]
+        return normalise(text_key) == "message" and not self._fields.text_field
 
     def _unwrap(
         self, record: bytes, values: dict[str, Raw], index: int, origin: Origin

@@ -12,7 +12,7 @@ _USUAL = {
     "text": "fulltext text tweet tweettext rawcontent content body message posttext postcontent "
     "tweetcontent commenttext commentbody comment post reviewtext review sentence",
     "id": "tweetid statusid idstr commentid id postid messageid",
-    "time": "createdat createdutc timestamp datetime created createdtime createddate tweetcreated "
+    "time": "createdat createdutc timestamp datetime created createddate createdtime tweetcreated "
     "tweetcreatedat publishedat postedat postdate tweetdate timestampms date time",
     "author": "author username screenname user handle authorusername authorname userscreenname "
     "authorid userid",
@@ -81,8 +81,8 @@ def locate(keys: Sequence[str], fields: Fields) -> dict[str, list[Place]]:
     for role, name in fields.named().items():
         found = (find(name) or find(*name.split("."))) if name else []
         places[role] = sorted(found, key=lambda place: keys[place.index] != name)
-    if places["time"] and places["time"][:1] == find("date")[:1]:
-        places["clock"] = find("time")
+    if places["time"] and (name := normalise(keys[places["time"][0].index])).endswith("date"):
+        places["clock"] = find(name.removesuffix("date") + "time")
     if not fields.text_field and find("full_text"):
         places["short_text"] = find("text")
     return {role: found for role, found in places.items() if found}

@@ -30,6 +30,10 @@ class Malformed(ValueError):
         return Skipped(Outcome.MALFORMED, str(self))
 
 
+class Misread(Malformed):
+    """The record shows that others in its file may be read wrongly, so the file must stop."""
+
+
 class NotUtf8(Malformed):
     def __init__(self) -> None:
         super().__init__("not UTF-8 text: name the encoding with --encoding, such as cp1252")

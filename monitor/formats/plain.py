@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
+from xxhash import xxh3_64_hexdigest
 
 from monitor.formats.dates import DateOrder, read_time
 from monitor.formats.fields import (
@@ -22,17 +23,20 @@ from monitor.formats.parsing import NOT_A_POST, Malformed, checked_id, one_langu
 from monitor.records import PLAIN_SOURCE, Event, Post
 
 _PLATFORMS = {name: name for name in ("x", "bluesky", "mastodon", "reddit")} | {"twitter": "x"}
+_PLATFORM_ID = re.compile(r"[1-9]\d{9,}$|at://|https?://|tag:|t[13]_")
+_CLOCK = re.compile(r"\s*\d\d?:")
+_MIDNIGHT = re.compile(r"[T ]0?0:00(?::00(?:\.0+)?)?$")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+")
 _NO_VALUE = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None"})
 _HANDLE_KEYS = ("username", "screen_name", "handle", "acct", "name", "id")
 
 
-def row_type(keys: Sequence[str], fields: Fields) -> type[Struct]:
+def row_type(keys: Sequence[str], fields: Fields, time_type: type = str) -> type[Struct]:
     """A struct that takes a table's cells in order, and has an attribute for each role."""
     names, attributes = _roles(keys, locate(keys, fields))
     return msgspec.defstruct(
         "Row",
-        [(name, str) for name in names],
+        [(name, time_type if name == "time" else str) for name in names],
         namespace=attributes,
         array_like=True,
         forbid_unknown_fields=True,
@@ -79,7 +83,7 @@ def to_events(
     from_iso = datetime.fromisoformat
     for row in rows:
         number += 1
-        text, post_id, time, author, lang = row.text, row.id, row.time, row.author, row.lang
+        text, post_id, moment, author, lang = row.text, row.id, row.time, row.author, row.lang
         if type(text) is not str or not text or text.isspace():
             yield _without_text(text)
             continue
@@ -88,21 +92,32 @@ def to_events(
             post_id = (None if post_id is None else _exact_id(post_id)) or (
                 id_prefix + str(number).zfill(10)
             )
-        try:
-            moment = from_iso(time) if type(time) is str else None
-        except ValueError:
-            moment = None
-        if time is not None and (moment is None or moment.tzinfo is not UTC):
-            moment = read_time(time, order)
+        if moment is not None:
+            try:
+                usual = from_iso(moment) if type(moment) is str else moment
+            except ValueError:
+                usual = None
+            in_utc = type(usual) is datetime and usual.tzinfo is UTC
+            moment = usual if in_utc else read_time(moment, order)
         if author is not None and (type(author) is not str or not author):
             author = _author(author)
         if lang is not None and lang != "en":
             lang = _language(lang)
-        source = PLAIN_SOURCE if row.source is None else _source(row.source, row.exported)
-        url = row.url
-        yield Post(
-            source, post_id, text, moment, author, lang, url if url and type(url) is str else None
-        )
+        post = Post(PLAIN_SOURCE, post_id, text, moment, author, lang)
+        yield _with_origin(post, row) if row.has_origin else post
+
+
+def _with_origin(post: Post, row: Any) -> Post:
+    """Adds the link and the platform."""
+    if type(url := row.url) is str and url:
+        post.url = url
+    if row.source is not None:
+        post.source = _source(row.source, row.exported)
+        # On a platform the id alone identifies a post, and the next file may count from 1 too.
+        if not (post.source == PLAIN_SOURCE or row.exported or _PLATFORM_ID.match(post.post_id)):
+            content = xxh3_64_hexdigest(f"{post.created_at} {post.text}".encode())
+            post.post_id = checked_id(f"{post.post_id}~{content}")
+    return post
 
 
 def _roles(
@@ -124,7 +139,8 @@ def _roles(
         for role in USUAL_NAMES
         if role not in names
     }
-    return names, attributes | {"exported": is_export(keys)}
+    has_origin = "url" in places or "source" in places
+    return names, attributes | {"exported": is_export(keys), "has_origin": has_origin}
 
 
 def _getter(names: Sequence[str], place: Place) -> Callable[[Struct], object]:
@@ -139,14 +155,22 @@ def _getter(names: Sequence[str], place: Place) -> Callable[[Struct], object]:
 
 def _join(date: object, clock: object) -> object:
     """Some exports give the date and the time of day a column each."""
-    if isinstance(date, str) and isinstance(clock, str) and ":" in clock and ":" not in date:
-        return f"{date} {clock}" if re.match(r"\s*\d\d?:", clock) else clock
-    return date
+    if not isinstance(date, str) or ":" in (day := _MIDNIGHT.sub("", date)):
+        return date
+    if _CLOCK.match(written := str(clock)):
+        return f"{day} {written}" if day.strip() else None
+    is_whole_time = ":" in written or (len(written) >= 10 and written[:10].isdigit())
+    return clock if is_whole_time else date
 
 
 def _without_text(text: object) -> Event:
     if text is None or isinstance(text, str):
         return NOT_A_POST
+    if isinstance(text, dict):
+        raise Malformed(
+            "the text is an object: name the key inside it, like --text-field post.text, "
+            "or from pandas save with orient='records'"
+        )
     raise Malformed(f"the text is not a string: {str(text)[:40]}")
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.formats.dates import AmbiguousDate, read_time
-from monitor.formats.parsing import Malformed
+from monitor.formats.dates import read_time
+from monitor.formats.parsing import Malformed, Misread
 
 MOMENT = datetime(2027, 1, 25, 14, 30, tzinfo=UTC)
 SECONDS = int(MOMENT.timestamp())
@@ -17,10 +17,12 @@ SECONDS = int(MOMENT.timestamp())
         *("2027-01-25T14:30:00Z", "2027-01-25t14:30:00.000z", " 2027-01-25 14:30 "),
         *("2027-01-25 14:30:00", "2027-01-25T20:00:00+05:30", "2027-01-25 09:30:00 -0500"),
         *("2027-01-25 14:30:00 UTC", "2027-01-25 09:30 EST", "2027-01-25 16:30 GMT+2"),
+        "Mon Jan 25 2027 15:30:00 GMT+0100 (Central European Standard Time)",
+        *("2027-01-25 20:00:00 +0530 IST", "25/01/2027 11:00 -03:30"),
         *("Mon Jan 25 14:30:00 +0000 2027", "Mon, 25 Jan 2027 15:30:00 +0100"),
         *("January 25th, 2027 at 2:30 PM", "25-Jan-27 14:30", "2:30 PM · Jan 25, 2027"),
         *("2027/1/25 14:30", "25.01.2027 14:30", "25/01/2027 14:30", "1/25/27 2:30 p.m."),
-        *("20270125T143000Z", "20270125143000", "46412.604166667"),
+        *("20270125T143000Z", "20270125143000", "202701251430", "46412.604166667"),
         *(SECONDS, float(SECONDS), str(SECONDS), f"{SECONDS}.0"),
         *(SECONDS * 10**3, str(SECONDS * 10**3), SECONDS * 10**6, SECONDS * 10**9),
     ],
@@ -40,7 +42,7 @@ def test_an_empty_value_is_no_time(value):
 
 
 def test_only_the_user_tells_the_day_from_the_month():
-    with pytest.raises(AmbiguousDate, match="--date-order"):
+    with pytest.raises(Misread, match="--date-order"):
         read_time("01/02/2027")
     assert read_time("01/02/2027", "dmy").month == 2
     assert read_time("01/02/2027", "mdy").month == 1
@@ -51,6 +53,7 @@ def test_only_the_user_tells_the_day_from_the_month():
     "value",
     [
         *("soon", "09:00", "2027-13-01", "2027-01-25 14:30 IST", "1.79889E+09", "Jan 2027"),
+        *("2027", 2027, 202701, "2027-01-25 14.30", "2027-01-25 14-05", "2027-01-25 13:30 AM"),
         *("0001-01-01T00:00:00+01:00", True, [1], 10**40, float("inf"), "13/25/2027"),
     ],
 )
@@ -59,8 +62,8 @@ def test_anything_else_is_refused_and_never_guessed(value):
         read_time(value)
 
 
-def test_a_date_against_the_given_order_is_refused():
-    with pytest.raises(Malformed):
+def test_a_date_against_the_given_order_stops_the_file():
+    with pytest.raises(Misread, match="pass --date-order mdy"):
         read_time("01/25/2027", "dmy")
 
 

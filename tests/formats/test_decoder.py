@@ -1,5 +1,6 @@
 import json
 from datetime import UTC
+from unittest.mock import patch
 
 import msgspec
 import pytest
@@ -28,6 +29,9 @@ def decode(record, **fields):
         {"tweet_id": "7", "id": 1, "content": "hi", "timestamp": 1798880400000, "user": "al"},
         {"id": 7.0, "body": "hi", "date": "2027-01-02", "time": "09:00", "author": {"name": "al"}},
         {"id": "7", "full_text": None, "text": "hi", "date": samples.iso(0), "author": "al"},
+        {"id": 7, "text": "hi", "created_date": "2027-01-02", "created_time": "9:00", "user": "al"},
+        {"id": 7, "text": "hi", "date": "2027-01-02T00:00:00.000", "time": "09:00", "user": "al"},
+        {"id": 7, "text": "hi", "date": "2027-01-02", "time": 1798880400, "user": "al"},
         samples.plain(6, "hi") | {"created_at": 1798880400, "lang": "", "data": {"a": 1}},
         samples.plain(6, "hi") | {"created_at": 1798880400, "lang": float("nan"), 'a"b': 1},
         samples.plain(6, "hi")
@@ -65,6 +69,46 @@ def test_small_ids_beside_an_author_id_do_not_make_a_post_from_x():
     )
 
 
+def test_two_files_that_name_a_platform_and_count_from_1_share_no_id():
+    first, other, again = (decode({"id": 1, "platform": "Twitter", "text": text}) for text in "aba")
+    assert (first.source, first.post_id[:2]) == ("x", "1~")
+    assert other.post_id != first.post_id == again.post_id
+    assert len({decode({"source": "x", "text": text}).post_id for text in "ab"}) == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "post_id"),
+    [("x", "2100000000000000001"), ("reddit", "t1_a"), ("bluesky", "at://did:plc:a/b/c")],
+)
+def test_a_platforms_own_id_is_kept(source, post_id):
+    assert decode({"id": post_id, "source": source, "text": "hi"}) == Post(source, post_id, "hi")
+
+
+@pytest.mark.parametrize(
+    "extra", [{"author_id": "5"}, {"author_id": 5}, {"created_utc": 1798880400}, {"id_str": "1"}]
+)
+def test_a_platforms_key_in_plain_records_keeps_them_on_the_shortcut(extra):
+    decoder, line = Decoder(), json.dumps({"id": "1", "text": "a"} | extra).encode()
+    with patch.object(decoder, "_identify", wraps=decoder._identify) as identify:
+        assert [post.source for post in decoder.decode_all([line] * 3, Place())] == ["file"] * 3
+    assert identify.call_count == 1
+
+
+def test_a_post_from_x_after_a_plain_record_with_its_keys_is_from_x():
+    records = [{"id": n, "text": "a", "author_id": "5"} for n in ("1", "2100000000000000001")]
+    posts = Decoder().decode_all([json.dumps(record).encode() for record in records], Place())
+    assert [post.source for post in posts] == ["file", "x"]
+
+
+def test_a_replys_message_does_not_hide_its_posts():
+    replies = [
+        b'{"message": "a", "results": null}',
+        b'{"message": "ok", "results": [{"text": "b"}]}',
+    ]
+    assert [post.text for post in Decoder().decode_all(replies, Place())] == ["a", "b"]
+    assert decode({"message": "a", "comments": [{"message": "b"}]}).text == "a"
+
+
 def test_our_own_export_keeps_its_source_and_post_id():
     row = {"id": 1, "keyword": "a", "source": "x", "post_id": "7", "sentiment": "neutral"}
     assert decode(row | {"text": "&amp;"}) == Post("x", "7", "&amp;")
@@ -85,6 +129,7 @@ def test_records_inside_a_wrapper_are_read():
         (b'{"text": "cut', "cut off"),
         (b"[1]", "expected `object`"),
         (b'{"text": 5}', "not a string"),
+        (b'{"text": {"0": "a", "1": "b"}}', "orient='records'"),
         (b'{"data": {"id": "1", "text": 5}}', "data.text"),
         (b'{"text": "a \\ud83d"}', "lone surrogate"),
         (b'{"text": "\\ude00 and more words"}', "lone surrogate"),
@@ -108,6 +153,9 @@ RECORDS = [
     samples.twarc_page(0, ["a", "b"]),
     samples.tweet(0, "a"),
     {"text": "a"},
+    {"id": "1", "text": "a", "author_id": "5", "author": "al"},
+    {"id": "1", "text": "a", "created_utc": 1798880400, "id_str": "1"},
+    {"message": "a", "items": [{"text": "b"}]},
     {"id": 1, "keyword": "a", "source": "x", "post_id": "7", "sentiment": "neutral", "text": "a"},
     {"tweet_id": 1, "id": 2, "full_text": "a", "text": "b", "date": "2027-01-02", "time": "9:00"},
 ]

@@ -12,6 +12,7 @@ from monitor.formats.fields import KNOWN_NAMES, normalise
 NO_SEPARATOR = "\x1f"  # for a single column, whose commas are text
 _SEPARATORS = ",\t;|"
 _LONGEST = 1 << 16
+_WIDEST_TITLE = 2  # that could pass for a header: a label and its value
 _NAME = re.compile(r"\s*(?!\d)(?:[\w.:#%()/-]+(?:\s+|$)){0,3}")
 
 
@@ -20,6 +21,7 @@ class Header(Struct):
     separator: str
     padded: bool = False  # a space follows each separator
     end: int = 0  # in bytes from the file's start
+    unnamed: int = 0  # columns after the last name
 
     def count(self, names: Collection[str] = KNOWN_NAMES) -> int:
         return sum(normalise(name) in names for name in self.names)
@@ -27,12 +29,13 @@ class Header(Struct):
 
 def find_header(lines: Sequence[bytes], wanted: Collection[str]) -> Header | None:
     """It has a wanted name, and more of the usual names than any title that has one too."""
-    headers, widest = [], 0
+    headers, widest, settled = [], 0, False
     for header in _readings(lines):
         # Under a line as wide, a row of data may just happen to hold a word such as `tweet`.
-        plausible = len(header.names) > widest or all(map(_NAME.fullmatch, header.names))
-        if plausible and header.count(wanted):
+        all_names = all(map(_NAME.fullmatch, header.names))
+        if header.count(wanted) and (len(header.names) > widest or (all_names and not settled)):
             headers.append(header)
+            settled = all_names and len(header.names) > _WIDEST_TITLE
         widest = max(widest, len(header.names))
     return max(headers, key=Header.count, default=None)
 
@@ -57,6 +60,7 @@ def _readings(lines: Sequence[bytes]) -> Iterator[Header]:
                 for separator in NO_SEPARATOR + _SEPARATORS
             }
             separator, names = max(splits.items(), key=lambda split: len(split[1]))
+            width = len(names)
             while names and not names[-1].strip():
                 names.pop()
-            yield Header(names, separator, separator + " " in text, end)
+            yield Header(names, separator, separator + " " in text, end, width - len(names))

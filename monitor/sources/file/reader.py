@@ -7,7 +7,7 @@ from threading import Event as Flag
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, replace
 from xxhash import xxh3_64_hexdigest
 
 from monitor.errors import MonitorError
@@ -150,7 +150,8 @@ def _id_prefix(records: Sequence[Any]) -> str:
     """From the first record, which neither a new name, nor repacking, nor an append changes."""
     for record in records:
         if isinstance(record, Struct):
-            return xxh3_64_hexdigest("\0".join(astuple(record)).encode())[:12] + "-"
+            cells = asdict(record) | {"time": ""}  # which may be parsed already, or not yet
+            return xxh3_64_hexdigest("\0".join(cells.values()).encode())[:12] + "-"
         if not isinstance(record, Malformed) and (text := bytes(record).strip()).startswith(b"{"):
             return xxh3_64_hexdigest(text.replace(b"\r", b""))[:12] + "-"
     return ""

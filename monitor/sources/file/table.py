@@ -2,7 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
 from functools import cache
 from io import BytesIO, StringIO
 from itertools import islice
@@ -14,8 +16,8 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from monitor.escaping import unguard_cell
-from monitor.formats.fields import Fields, is_export
-from monitor.formats.parsing import FAILURES, Malformed, NotUtf8
+from monitor.formats.fields import Fields, is_export, normalise
+from monitor.formats.parsing import FAILURES, Malformed, Misread, NotUtf8
 from monitor.formats.plain import row_type
 from monitor.sources.file.chunks import MAX_RECORD_BYTES, Chunk
 from monitor.sources.file.csv_to_json import csv_to_json
@@ -24,7 +26,9 @@ from monitor.sources.file.header import NO_SEPARATOR, Header
 if TYPE_CHECKING:
     from _csv import Reader
 
+_TIDY_BYTES = 1 << 18  # rewriting makes several copies, which should all fit the processor's cache
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_NANOSECONDS = re.compile(rb":\d\d\.\d{7}")  # msgspec rounds them, and Python cuts them off
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
@@ -37,7 +41,13 @@ class Table:
         self._exported = is_export(header.names)
         self._row = row_type(header.names, fields)
         self._rows = msgspec.json.Decoder(GenericAlias(list, self._row))
-        self._header_row: Any = self._row(*header.names)
+        dated = "time" in self._row.__struct_fields__ and not self._exported
+        dated_rows = GenericAlias(list, row_type(header.names, fields, datetime))
+        self._dated_rows: msgspec.json.Decoder[list[Any]] | None = (
+            msgspec.json.Decoder(dated_rows) if dated else None
+        )
+        self._names = list(map(normalise, header.names))
+        self._longest_name = max(map(len, header.names)) + len('\ufeff""')
 
     def split(self, buffer: bytes, *, last: bool, single: bool) -> Chunk:
         tidy = None if last or single or self.header.padded else self.split_tidy(buffer)
@@ -48,17 +58,27 @@ class Table:
 
     def split_tidy(self, buffer: bytes) -> Chunk | None:
         """The same rows as `split_any` in under half the time, or None if any is irregular."""
-        if not (tidy := csv_to_json(buffer, self.header.separator.encode(), self._exported)):
+        separator = self.header.separator.encode()
+        if not (tidy := csv_to_json(buffer[:_TIDY_BYTES], separator, self._exported)):
             return None
-        try:
-            rows = self._rows.decode(tidy.json)
-        except FAILURES:
-            return None
-        if self._has_filler(rows):
+        if not (rows := self._parse(tidy.json)):
             return None
         slowly = cache(lambda: self.split_any(buffer[: tidy.size]))
         lines = len(rows) + tidy.newlines_in_cells
         return Chunk(rows, tidy.size, lines, lambda index: slowly().line_of(index))
+
+    def _parse(self, json: bytes) -> list[Any] | None:
+        """None unless each row is data. One with an ISO time is, and is the quickest to read."""
+        if self._dated_rows and not _NANOSECONDS.search(json, 0, 1 << 14):
+            with suppress(*FAILURES):
+                return self._dated_rows.decode(json)
+        with suppress(*FAILURES):
+            rows: list[Any] = self._rows.decode(json)
+            longest = self._longest_name
+            odd = [row for row in rows if len((row.text or "").strip()) <= longest]
+            if not any(_is_empty(cells) or self._is_header(cells) for cells in map(astuple, odd)):
+                return rows
+        return None
 
     def split_any(self, buffer: bytes, last: bool = False, single: bool = False) -> Chunk:
         size = len(buffer) if last else buffer.rfind(b"\n") + 1
@@ -70,8 +90,8 @@ class Table:
         starts: list[int] = []
         taken = 0
         for cells, end in self._read(lines, last):
-            if isinstance(cells, Malformed) or not self._is_filler(cells):
-                rows.append(cells if isinstance(cells, Malformed) else self._to_row(cells))
+            if (row := cells if isinstance(cells, Malformed) else self._to_row(cells)) is not None:
+                rows.append(row)
                 starts.append(taken)
             taken = end
             if single:
@@ -89,7 +109,7 @@ class Table:
             try:
                 for cells in reader:
                     end = first + reader.line_num
-                    if len(cells) != width and not _fit(cells, width):
+                    if len(cells) != width and not self._fit(cells):
                         break
                     if end > at + 1 and self._are_rows(lines[at : at + 2]):
                         break
@@ -109,19 +129,33 @@ class Table:
             lines, delimiter=self.header.separator, skipinitialspace=self.header.padded, strict=True
         )
 
-    def _is_filler(self, cells: list[str]) -> bool:
-        """An empty row, or the header again where files were joined."""
-        return not any(map(str.strip, cells)) or cells == self.header.names
+    def _is_header(self, cells: Sequence[str]) -> bool:
+        """It comes again where files were joined, perhaps after a byte-order mark."""
+        if len(cells) == 1:  # here `Text!` may well be a post
+            return [cells[0].removeprefix("\ufeff")] == self.header.names
+        return (
+            max(map(len, cells)) <= self._longest_name
+            and normalise(cells[0]) in self._names
+            and sorted(map(normalise, cells)) == sorted(self._names)
+        )
 
-    def _has_filler(self, rows: list[Any]) -> bool:
-        texts = [row.text for row in rows]  # which rules out nearly every buffer cheaply
-        if all(texts) and not any(map(str.isspace, texts)) and self._header_row.text not in texts:
-            return False
-        return any(self._is_filler(list(astuple(row))) for row in rows)
-
-    def _to_row(self, cells: list[str]) -> Row:
+    def _to_row(self, cells: list[str]) -> Row | None:
+        """None for an empty row, or the header again."""
+        if _is_empty(cells):
+            return None
+        if self._is_header(cells):
+            if list(map(normalise, cells)) == self._names:
+                return None
+            return Misread("the columns change their order here: replay each part as its own file")
         text = "".join(cells)
         return self._row(*cells) if text.isascii() or not _UNDECODED.search(text) else NotUtf8()
+
+    def _fit(self, cells: list[str]) -> bool:
+        """Drops the cells past the last name, if they are empty or the header has room for them."""
+        width = len(self.header.names)
+        if len(cells) == width + self.header.unnamed or _is_empty(cells[width:]):
+            del cells[width:]
+        return len(cells) == width or _is_empty(cells)
 
     def _are_rows(self, lines: list[str]) -> bool:
         """Whether what reads as one quoted cell is rather rows, between two literal quotes."""
@@ -131,9 +165,13 @@ class Table:
     def _salvage(self, line: str) -> list[str] | Malformed:
         """Many programs write quotes as they are, above all between tabs."""
         width, separator = len(self.header.names), self.header.separator
+        if '\\"' in line:  # as Spark, MySQL and R's write.table escape a quote
+            with suppress(csv.Error):
+                if self._fit(cells := next(self._reader(iter([line.replace('\\"', '""')])))):
+                    return cells
         if separator not in ("\t", NO_SEPARATOR) and line.count('"') % 2:
             return Malformed("a quoted cell is not closed")
-        if _fit(cells := line.rstrip("\r\n").split(separator), width):
+        if self._fit(cells := line.rstrip("\r\n").split(separator)):
             return cells
         try:
             found = len(next(self._reader(iter([line]))))
@@ -149,8 +187,5 @@ class Table:
         )
 
 
-def _fit(cells: list[str], width: int) -> bool:
-    """Drops empty cells past the header's width. An empty row fits any."""
-    if not "".join(cells[width:]).strip():
-        del cells[width:]
-    return len(cells) == width or not "".join(cells).strip()
+def _is_empty(cells: Sequence[str]) -> bool:
+    return not any(map(str.strip, cells))

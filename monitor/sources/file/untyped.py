@@ -26,7 +26,8 @@ def read_records(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each record with its line, under normalised keys. A table has a column named in `header`."""
     name = display_name(path)
-    options, wanted = FileOptions(encoding=encoding), [normalise(column) for column in header]
+    options = FileOptions(encoding=encoding, time_field="")  # so that every cell stays a string
+    wanted = [normalise(column) for column in header]
     with open_blocks(path, options, Event()) as (blocks, _):
         scanner = Scanner(blocks, name)
         while not (layout := scanner.find_layout(options, wanted)):

@@ -3,8 +3,7 @@
 import logging
 
 from monitor.errors import MonitorError
-from monitor.formats.dates import AmbiguousDate
-from monitor.formats.parsing import Malformed, NotUtf8
+from monitor.formats.parsing import Malformed, Misread, NotUtf8
 from monitor.records import Event, Outcome, Skipped
 from monitor.sources.file.chunks import NoPosts
 from monitor.sources.file.options import FileOptions
@@ -29,7 +28,7 @@ class Vetting:
 
     def reject(self, line: int, error: Malformed) -> Skipped:
         problem = f"{self._name}:{line}: {error}"
-        if isinstance(error, AmbiguousDate):
+        if isinstance(error, Misread):
             raise MonitorError(problem)
         if isinstance(error, NotUtf8):
             self._undecodable += 1

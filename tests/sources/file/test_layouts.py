@@ -58,6 +58,8 @@ VARIANTS = {
     "csv, header case": CSV.replace(HEADER, " ID,Tweet ,Created At,USERNAME,Language"),
     "csv, trailing separator": CSV.replace("en\n", "en,\n").replace("lang\n", "lang,\n"),
     "csv, header again": CSV.replace("en\n", f"en\n{HEADER}\n", 1),
+    "csv, joined with marks": CSV.replace("en\n", f"en\n\ufeff{HEADER.upper()}\n", 1),
+    "csv, notes with no name": CSV.replace("en\n", "en,note\n").replace("lang\n", "lang,\n"),
     "csv, spaces": table(delimiter="|", quoting=csv.QUOTE_ALL).replace("|", ", "),
     "semicolons": "sep=;\n" + table(delimiter=";"),
     "tabs": table(delimiter="\t"),
@@ -119,6 +121,7 @@ def test_one_late_byte_fails_the_file_and_naming_utf_8_skips_its_line(content, s
         (b"PK\x03\x04\x14\x00", "save it as CSV"),
         (b"<html>\n<p>text</p>\n", "not a feed"),
         (b"text,date\nhi,01/02/2027\n", "feed:2: .*--date-order"),
+        (b"text,author\na,al\nauthor,text\nbo,b\n", "feed:3: the columns change their order"),
         (b'{"text": "a"}\n{"text": "a", "date": "1.2.2027"}\n', "feed:2: .*--date-order"),
     ],
 )
@@ -144,6 +147,36 @@ def test_options_name_the_columns_and_the_order_of_a_date():
         read("feed", time_field="Wen", **named)
 
 
+def test_the_wrong_date_order_stops_the_file():
+    with pytest.raises(MonitorError, match=r"feed:3: .*pass --date-order dmy"):
+        read_bytes("text,date\na,01/02/2027\nb,25/02/2027\n", date_order="mdy")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("content,type,by\nhi,note,bot\nthanks,message,user\n", ["hi", "thanks"]),
+        ("Post,report\nid,text\n1,hi\n", ["hi"]),
+        ("\ufefftext\nText!\n\ufefftext\nhi\n", ["Text!", "hi"]),
+        ('"text","id"\na,1\n\ufeff"text","id"\nb,2\n', ["a", "b"]),
+    ],
+)
+def test_headers_are_told_from_rows(content, expected):
+    assert texts(read_bytes(content)) == expected
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        *("2027-01-02T09:00:00Z", "2027-01-02 09:00:00", "2027-01-02T10:00:00.123456+01:00"),
+        *("2027-01-02T09:00:00.9999999Z", "2027-01-02", "1798880400", ""),
+    ],
+)
+def test_a_row_gives_the_same_post_on_the_fast_split_and_the_slow(time):
+    content = f"text,date\nhi,{time}"
+    assert read_bytes(content + "\n") == read_bytes(content)
+
+
 def test_a_misspelt_json_field_is_reported(caplog):
     read_bytes(jsonl(RECORDS), time_field="craeted_at")
     assert "no 'craeted_at' for --time-field" in caplog.text
@@ -158,6 +191,7 @@ def test_a_misspelt_json_field_is_reported(caplog):
         ('id,text\n1,"a\nb"\n2,x,y\n3\n4,"open\n5,c\n6,"d"\n', ["a\nb", 4, 5, 6, "c", "d"]),
         ('text,date\n"a\nb",\nc,soon\nd,\n', ["a\nb", 4, "d"]),
         ('id,text\n1,5" tall\n2,"Wow" he said\n3,"cut of', ['5" tall', '"Wow" he said', 4]),
+        ('id,text\n1,"a \\"b\\", c"\n2,"\\"d\\""\n', ['a "b", c', '"d"']),
         ('id\ttext\n1\t"open\n2\tmiddle\n3\tshut"\n', ['"open', "middle", 'shut"']),
         ('text\na, b\n"c"\n"d\n', ["a, b", "c", '"d']),
     ],

@@ -47,7 +47,7 @@ def likeliest_names(lines: Sequence[bytes]) -> list[str]:
 
 
 def _readings(lines: Sequence[bytes]) -> Iterator[Header]:
-    """Each line as a header, with the separator that splits it most."""
+    """Each line as a header, with the separator that gives the most usual names, or else cells."""
     end = 0
     for line in lines:
         end += len(line)
@@ -59,7 +59,8 @@ def _readings(lines: Sequence[bytes]) -> Iterator[Header]:
                 separator: next(csv.reader([text], delimiter=separator, skipinitialspace=True))
                 for separator in NO_SEPARATOR + _SEPARATORS
             }
-            separator, names = max(splits.items(), key=lambda split: len(split[1]))
+            separator = max(splits, key=lambda s: (Header(splits[s], s).count(), len(splits[s])))
+            names = splits[separator]
             width = len(names)
             while names and not names[-1].strip():
                 names.pop()

@@ -32,7 +32,11 @@ class JsonArray(Struct):
         while at < len(buffer) and not (single and records):
             if (end := _end_of_element(buffer, at)) is None and not last:
                 break
-            records.append(buffer[at:end])
+            if end is None and len(pieces := _cut_at_openings(buffer, at)) > 1:
+                for piece in pieces:
+                    records += self.split(piece, last=True, single=False).records
+            else:
+                records.append(buffer[at:end])
             at = _skip(buffer, end or len(buffer))
         lines = cache(lambda: list(_lines_before(buffer, records)))
         return Chunk(records, at, buffer.count(b"\n", 0, at), lambda index: lines()[index])
@@ -58,6 +62,12 @@ def _take_many(buffer: bytes, at: int, records: list[bytes | Raw]) -> int:
                     )
                     return cut
     return at
+
+
+def _cut_at_openings(buffer: bytes, at: int) -> list[bytes]:
+    """An element that is never closed must not swallow later ones, whose lines open alike."""
+    opening = _OPENING.match(buffer, at)
+    return re.split(rb"\n[ \t]*(?=%b)" % re.escape(opening[0]), buffer[at:]) if opening else []
 
 
 def _end_of_element(buffer: bytes, at: int) -> int | None:

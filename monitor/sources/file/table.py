@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 _TIDY_BYTES = 1 << 18  # rewriting makes several copies, which should all fit the processor's cache
+_FAR_LINES = 100
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NANOSECONDS = re.compile(rb":\d\d\.\d{7}")  # msgspec rounds them, and Python cuts them off
 
@@ -102,10 +103,11 @@ class Table:
 
     def _read(self, lines: list[str], last: bool) -> Iterator[tuple[list[str] | Malformed, int]]:
         """Each whole row, with the index of the line after it."""
-        width, at = len(self.header.names), 0
+        width, at, swallowed = len(self.header.names), 0, 0
         while at < len(lines):
-            first = at
-            reader = self._reader(map(lines.__getitem__, range(first, len(lines))))
+            # Were each line in a stray quote's reach to reach as far, time would be quadratic.
+            first, stop = at, (at + 1 if at < swallowed else len(lines))
+            reader = self._reader(map(lines.__getitem__, range(first, stop)))
             try:
                 for cells in reader:
                     end = first + reader.line_num
@@ -115,11 +117,13 @@ class Table:
                         break
                     yield cells, (at := end)
                 else:
-                    return
+                    continue
             except csv.Error as error:
-                unfinished = not last and "end of data" in str(error)
+                unfinished = not last and stop == len(lines) and "end of data" in str(error)
                 if unfinished and not self._are_rows(lines[at : at + 2]):
                     return
+            if (reached := first + reader.line_num - 1) > at + _FAR_LINES:
+                swallowed = reached
             # Going on from the next line keeps a stray quote from swallowing the rows after it.
             yield self._salvage(lines[at]), at + 1
             at += 1

@@ -2,6 +2,7 @@ import codecs
 import csv
 import io
 import json
+from itertools import count
 from unittest.mock import patch
 
 import pytest
@@ -156,6 +157,7 @@ def test_the_wrong_date_order_stops_the_file():
     ("content", "expected"),
     [
         ("content,type,by\nhi,note,bot\nthanks,message,user\n", ["hi", "thanks"]),
+        ('text;"likes, shares, views"\nhi;1\n', ["hi"]),
         ("Post,report\nid,text\n1,hi\n", ["hi"]),
         ("\ufefftext\nText!\n\ufefftext\nhi\n", ["Text!", "hi"]),
         ('"text","id"\na,1\n\ufeff"text","id"\nb,2\n', ["a", "b"]),
@@ -192,6 +194,11 @@ def test_a_misspelt_json_field_is_reported(caplog):
         ('text,date\n"a\nb",\nc,soon\nd,\n', ["a\nb", 4, "d"]),
         ('id,text\n1,5" tall\n2,"Wow" he said\n3,"cut of', ['5" tall', '"Wow" he said', 4]),
         ('id,text\n1,"a \\"b\\", c"\n2,"\\"d\\""\n', ['a "b", c', '"d"']),
+        ('[\n{"text": "a"},\n{"text": "x},\n{"text": "b"},\n{"text": "c"}\n]', ["a", 3, "b", "c"]),
+        ('{\n "text": "a"\n}\n{\n "text":\n{\n "text": "b"\n}\n', ["a", 4, "b"]),
+        pytest.param(
+            'id,text\n1,"x\n' + "2,a\n" * 200 + '3,"b\nc"\n', [2, *"a" * 200, "b\nc"], id="far"
+        ),
         ('id\ttext\n1\t"open\n2\tmiddle\n3\tshut"\n', ['"open', "middle", 'shut"']),
         ('text\na, b\n"c"\n"d\n', ["a, b", "c", '"d']),
     ],
@@ -212,6 +219,14 @@ def test_a_line_past_the_limit_is_skipped(before, after, excess):
     )
     assert (first, last) == ("a", "b")
     assert "longer than 16 MB" in problem
+
+
+def test_lines_that_each_reopen_a_quote_are_not_each_read_to_the_end():
+    layout, lines_read = Table(Header(["id", "text"], ","), FileOptions()), count()
+    reader = layout._reader
+    layout._reader = lambda lines: reader(line for line, _ in zip(lines, lines_read, strict=False))
+    assert len(layout.split_any(b'1",x,"y\n' * 1000, last=True).records) == 1000
+    assert next(lines_read) < 5000
 
 
 def test_rows_rounded_to_one_id_are_different_posts():

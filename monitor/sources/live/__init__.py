@@ -57,7 +57,7 @@ def _handed_over(
     names: Sequence[str], keywords: Sequence[str], saved: Mapping[str, str], now: datetime
 ) -> dict[str, str]:
     """A keyword that moves to new sources goes on from where the old ones left it."""
-    positions = {}
+    positions: dict[str, str] = {}
     for keyword in keywords:
         known = {s: saved[key] for s in PLATFORMS if (key := position_name(s, keyword)) in saved}
         left = max(known.values(), default=None)

@@ -21,15 +21,18 @@ MOST_CONNECTIONS = 128
 class Refusal(Interruption):
     """A reply with an error status. `body` is its JSON object, or empty."""
 
-    def __init__(self, status: int, headers: Mapping[str, str], text: str) -> None:
-        self.status = status
+    def __init__(self, response: requests.Response, text: str) -> None:
+        self.status = status = response.status_code
         self.body: dict[str, Any] = {}
         with suppress(msgspec.DecodeError, RecursionError):
             self.body = msgspec.json.decode(text, type=dict[str, Any])
         said = next(filter(None, map(self.body.get, ("detail", "error", "title"))), "")
         cause = f"HTTP {status} ({said!s:.200})" if said else f"HTTP {status}"
+        if status == 404:  # most often a wrong base_url
+            cause += f" from {urlsplit(response.url).hostname}{urlsplit(response.url).path:.100}"
         if status in (420, 429):
-            super().__init__(Failure.RATE_LIMIT, f"rate limited: {cause}", _reset_time(headers))
+            reset = _reset_time(response.headers)
+            super().__init__(Failure.RATE_LIMIT, f"rate limited: {cause}", reset)
         else:
             super().__init__(Failure.HTTP, cause)
 
@@ -53,10 +56,10 @@ class Session(requests.Session):
                 return response
             with response:
                 text = response.text.replace(self._token, "[token]")
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
             cause = f"cannot reach {urlsplit(url).hostname}: {_root_cause(error)}"
             raise Interruption(Failure.NETWORK, cause) from None
-        raise Refusal(response.status_code, response.headers, text)
+        raise Refusal(response, text)
 
     def read_lines(self, response: requests.Response) -> Iterator[bytes]:
         """Yields each whole line as soon as it arrives. It ends only by Interruption."""

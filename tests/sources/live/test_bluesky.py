@@ -193,7 +193,7 @@ def test_a_host_that_only_repeats_the_rewound_events_is_down(bluesky, clock):
         bluesky.publish("acme last")
         run.wait_for("acme last")
         until(lambda: bluesky.accepted >= 4)
-        assert clock.waits[-1] > 0
+        assert run.hub.conditions()["bluesky"].state is State.DOWN
         assert "sent no event" in run.hub.conditions()["bluesky"].detail
         bluesky.publish("acme again")
         run.wait_until_in(State.LIVE)

@@ -159,3 +159,11 @@ def test_a_keyword_that_moves_to_another_source_leaves_no_unmarked_hole(mastodon
         (gap,) = run.gaps("acme")
         assert run.gaps("initech") == []
     assert timedelta(hours=1) <= gap.end - gap.start < timedelta(minutes=62)
+
+
+def test_a_streaming_address_that_is_none_is_passed_over(mastodon, clock):
+    mastodon.streaming_url = "ws://[127.0.0.1"
+    with following(mastodon, clock=clock) as run:
+        run.wait_until_connected(mastodon)
+        mastodon.publish("acme here")
+        run.wait_for("acme here")

@@ -350,3 +350,30 @@ def test_a_stream_that_answers_204_is_retried_under_our_policy(x, clock):
     x.refuse("/stream", 204)
     run_once(x, clock)
     assert clock.waits == pytest.approx([5], abs=1)
+
+
+def test_a_page_that_is_no_stream_costs_nothing(x, clock):
+    x.refuse("/stream", 200, b"<p>Sign in to this network</p>\n" * 300)
+    with following(x, clock=clock) as run:
+        run.wait_until_connected(x)
+        billed = spend(run, clock)
+    assert billed.posts == billed.searched  # a search under way is charged ahead
+
+
+def test_a_rule_whose_id_the_reply_leaves_out_is_still_ours(x, clock):
+    x.add_rule(RULE)
+    x.refuse("/rules", 200, {"meta": {}}, times=2)  # the list, and then the addition
+    with following(x, clock=clock) as run:
+        run.wait_until_connected(x)
+        x.publish("acme ours")
+        until(lambda: run.outcomes)
+    assert run.outcomes == {Outcome.STORED: 1}
+
+
+@pytest.mark.parametrize(
+    ("status", "said"), [(302, "cannot reach"), (404, "HTTP 404 from 127.0.0.1/2/tweets/search")]
+)
+def test_a_reply_that_leads_nowhere_is_named_and_tried_again(x, clock, caplog, status, said):
+    x.refuse("/rules", status, headers={"Location": "http://[127.0.0.1/"})
+    run_once(x, clock)
+    assert said in caplog.text

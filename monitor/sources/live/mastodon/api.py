@@ -80,9 +80,10 @@ class Server(Session):
         except Refusal as refusal:
             if not _is_final(refusal):  # old and private servers refuse, and still stream
                 raise
-        if (url := configuration.urls.get("streaming")) and (host := urlsplit(url).netloc):
-            secure = url.startswith(("wss:", "https:")) or self._base_url.startswith("https:")
-            self._streaming_url = f"{'https' if secure else 'http'}://{host}"
+        with suppress(ValueError):  # the server's own address may still lead there
+            if (url := configuration.urls.get("streaming")) and (host := urlsplit(url).netloc):
+                secure = url.startswith(("wss:", "https:")) or self._base_url.startswith("https:")
+                self._streaming_url = f"{'https' if secure else 'http'}://{host}"
         self._check_access(configuration)
 
     def open_stream(self, feed: Feed) -> requests.Response:

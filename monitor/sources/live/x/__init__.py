@@ -131,11 +131,12 @@ def _deliver(link: Link, budget: Budget, rule_ids: set[str], line: bytes) -> dat
         message = x.parse(line)
         events = x.events(message)
     except Malformed as error:
-        events = [Skipped(Outcome.MALFORMED, f"x: {error}")]
+        events = [error.skipped()]
     matched = {rule.id for rule in message.matching_rules} if message else set()
     if matched and rule_ids.isdisjoint(matched):
         events = [Skipped(Outcome.NOT_MATCHED)]  # another program's
-    budget.charge(message)
+    if line.lstrip().startswith(b"{"):  # anything else, such as a proxy's page, was no post
+        budget.charge(message)
     link.put(events)
     if budget.spent:
         raise _cap(link, budget)

@@ -89,7 +89,10 @@ def sync_rules(api: Api, rules: Sequence[Rule], owner: str, may_delete: bool) ->
     if not (missing := {value: tag for value, tag in wanted.items() if value not in ids}):
         return set(ids.values())
     reply = _decode(api.add_rules(missing))
-    return {*ids.values(), *(rule.id for rule in reply.data), *map(_duplicate_of, reply.errors)}
+    added = {*(rule.id for rule in reply.data), *map(_duplicate_of, reply.errors)}
+    if len(added) < len(missing):  # or their posts would pass for another program's
+        added |= {rule.id for rule in _list_rules(api) if rule.value in missing}
+    return {*ids.values(), *added}
 
 
 class RuleCheck:
@@ -132,7 +135,8 @@ def _duplicate_of(error: dict[str, Any]) -> str:
         return str(error["id"])
     why = error.get("details") or error.get("detail") or error.get("title")
     cure = "delete other rules" if kind == "rule-cap" else "change the keyword or x.rule_filter"
-    raise Incurable(f"X refused the rule {error.get('value')} ({why!s:.200}): {cure}")
+    rule = f"the rule {error['value']}" if "value" in error else "a rule"
+    raise Incurable(f"X refused {rule} ({why!s:.200}): {cure}")
 
 
 def _decode(body: bytes) -> _Reply:

@@ -45,7 +45,7 @@ class Tally:
 
     def add(self, receipt: Receipt) -> None:
         selection, verdicts = receipt.selection, receipt.verdicts
-        self._log_problems(selection.problems)
+        self._log_problems(selection.checkpoint.feed, selection.problems)
         sure = (verdicts.confidence >= self._min_confidence).tolist()
         with self.lock:
             self.outcomes[selection.checkpoint.feed].update(receipt.outcomes)
@@ -64,11 +64,11 @@ class Tally:
         labels = self.labels[keyword]
         return [labels.count(label) / len(labels) for label in range(len(LABELS))]
 
-    def _log_problems(self, problems: Sequence[str]) -> None:
+    def _log_problems(self, feed: str, problems: Sequence[str]) -> None:
         if time.monotonic() > self._problems_since + LOG_EVERY:
             self._problems, self._problems_since = 0, time.monotonic()
         for problem in problems[: PROBLEMS_PER_LINE - self._problems]:
-            log.warning("skipped a malformed record: %s", problem)
+            log.warning("%s: skipped a malformed record: %s", feed, problem)
             self._problems += 1
 
 
@@ -117,23 +117,24 @@ def _on_terminal(tally: Tally, conditions: Callable[[], Conditions], stop: Event
 
 
 def _draw(tally: Tally, conditions: Conditions) -> "RenderableType":
+    from rich.cells import cell_len, set_cell_size
     from rich.console import Group
     from rich.text import Text
 
     def line(*parts: str | tuple[str, str]) -> Text:
         return Text.assemble(*parts, no_wrap=True, overflow="ellipsis")
 
-    names = {keyword: for_terminal(keyword)[:24] for keyword in tally.labels}
-    width = max(map(len, [*names.values(), *conditions]))
+    width = min(max(cell_len(for_terminal(name)) for name in [*tally.labels, *conditions]), 24)
+    names = {keyword: set_cell_size(for_terminal(keyword), width) for keyword in tally.labels}
     lines = [
-        line(f"{names[keyword]:{width}}  ", (f"{LABELS[label]:10}", LABEL_COLOURS[label]), text)
+        line(f"{names[keyword]}  ", (f"{LABELS[label]:10}", LABEL_COLOURS[label]), text)
         for keyword, label, whole in tally.recent
         for text in [for_terminal(whole[:400])]
     ] or [line(("Waiting for a post that matches. Ctrl-C stops.", "dim"))]
     heading = f"{'':{width}}  {'latest':>6}  negative   neutral  positive    net"
     lines += [line(), line((heading, "bold"))]
     for keyword in sorted(names, key=lambda word: -len(tally.labels[word]))[:BUSIEST_KEYWORDS]:
-        row = line(f"{names[keyword]:{width}}  {len(tally.labels[keyword]):6}")
+        row = line(f"{names[keyword]}  {len(tally.labels[keyword]):6}")
         if tally.labels[keyword]:
             shares = tally.shares(keyword)
             net = shares[2] - shares[0]

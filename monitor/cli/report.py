@@ -58,13 +58,13 @@ def report(
         keywords = [row.keyword for row in totals]
         if length:
             periods = period_totals(database, wanted, length, zone)
-            count = write_rows(*views.period_rows(periods), form)
+            count = write_rows(*views.fitted(views.period_rows(periods), form), form)
             if (undated := sum(r.posts for r in totals) - sum(r.posts for r in periods)) > 0:
                 say(f"{undated:,} of the posts fell in no period, having no time.")
         elif explain and not as_table:
             count = write_rows(*views.explained_rows(database, wanted, totals, form), form)
         else:
-            count = write_rows(*views.keyword_rows(totals), form)
+            count = write_rows(*views.fitted(views.keyword_rows(totals), form), form)
         if not count and not totals:
             say(views.nothing_found(database))
         if not (length and count) and (unseen := views.unseen(database, wanted, keywords)):

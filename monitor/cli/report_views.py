@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from shutil import get_terminal_size
 
 from msgspec.structs import replace
@@ -24,6 +24,7 @@ Rows = tuple[Sequence[str], Iterable[Row]]  # the columns first
 
 BARS, GAP, EMPTY = "▁▂▃▄▅▆▇█", "░", "·"
 CHARTED = 10  # keywords
+WIDE = 110  # columns
 QUOTED = 160  # characters of a post
 
 
@@ -39,6 +40,16 @@ def period_rows(periods: Sequence[PeriodTotals]) -> Rows:
         (row.keyword, row.start.isoformat().replace("+00:00", "Z"), *figures(row))
         for row in periods
     )
+
+
+def fitted(rows: Rows, form: OutputFormat) -> Rows:
+    """A table on a narrow terminal leaves out the two columns that only split `posts`."""
+    narrow = sys.stdout.isatty() and get_terminal_size().columns < WIDE
+    if form is not OutputFormat.TABLE or not narrow:
+        return rows
+    columns, cells = rows
+    pick = itemgetter(*(n for n, name in enumerate(columns) if name not in ("stored", "unsure")))
+    return pick(columns), map(pick, cells)
 
 
 def explained_rows(

@@ -21,7 +21,7 @@ from monitor.sources.live.background import PATIENCE, repeating, stopping_after
 from monitor.sources.live.heartbeat import Conditions, beating
 from monitor.store.database import Database, open_database
 from monitor.store.feeds import read_positions
-from monitor.store.health import LIVE_SCOPE
+from monitor.store.health import LIVE_SCOPE, State
 from monitor.store.retention import prune
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def run_monitor(
         announce(settings, database)
         platforms = () if "kafka" in sources else sources
         stack.enter_context(watch_for_alerts(database, settings, platforms))
-        stack.callback(_sum_up, tally.outcomes)
+        stack.callback(_sum_up, tally.outcomes, feed.conditions)
         stack.enter_context(beating(database, keywords, feed.conditions, stop))
         if settings.retention:
             chore = partial(_prune, database, settings.retention)
@@ -85,9 +85,12 @@ def _prune(database: Database, retention: timedelta) -> None:
         log.info("retention: erased the text and author of %d result(s)", count)
 
 
-def _sum_up(outcomes: dict[str, Counter[Outcome]]) -> None:
+def _sum_up(outcomes: dict[str, Counter[Outcome]], conditions: Callable[[], Conditions]) -> None:
     for source, counts in outcomes.items():
         if counts:
             say(f"{source}: {describe(counts)}")
+    for source, condition in conditions().items():
+        if not outcomes.get(source) and condition.state is not State.FAILED:
+            say(f"{source}: nothing was read; it was {condition.state} at the end")
     if wasted := outcomes.get("x", Counter())[Outcome.NOT_MATCHED]:
         say(f"x: {wasted:,} post(s) were paid for but not matched.")

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from monitor.cli.options import OutputFormat
 from monitor.cli.output import say, write_rows
@@ -36,8 +36,7 @@ def show_status(database: Database, settings: Settings, wanted: Filter, form: Ou
     billed = SpendLedger(database).read(now.date()).posts
     lines, rows = list[str](), list[dict[str, object]]()
     for health in sources:
-        gaps = read_gaps(database, Filter(keywords=health.keywords, sources=[health.source]))
-        gaps = list({(gap.start, gap.end): gap for gap in gaps}.values())
+        gaps = _outages(database, health)
         counts, spend = outcomes.get(health.source, {}), billed if health.source == "x" else None
         lines += [*_describe(health, gaps, now), f"  records    {describe(counts)}"]
         lines += _describe_spend(settings, spend, counts)
@@ -73,6 +72,17 @@ def forget_ended(settings: Settings, wanted: Filter) -> None:
         forget_heartbeats(database, ended)
 
 
+def _outages(database: Database, health: SourceHealth) -> list[Gap]:
+    """Each keyword records its own gap, with times that may differ a little."""
+    outages: list[Gap] = []
+    for gap in read_gaps(database, Filter(keywords=health.keywords, sources=[health.source])):
+        if outages and gap.cause == outages[-1].cause and gap.start < outages[-1].end:
+            outages[-1] = replace(outages[-1], end=max(gap.end, outages[-1].end))
+        else:
+            outages.append(gap)
+    return outages
+
+
 def _describe(health: SourceHealth, gaps: list[Gap], now: datetime) -> Iterator[str]:
     detail = f": {health.detail}" if health.detail else ""
     yield for_terminal(f"{health.source}: {health.state} for {_span(health.since, now)}{detail}")
@@ -80,7 +90,11 @@ def _describe(health: SourceHealth, gaps: list[Gap], now: datetime) -> Iterator[
     yield f"  lag        {_span(health.caught_up_to, now) if health.caught_up_to else '-'}"
     last_post = f"{_span(health.last_post, now)} ago" if health.last_post else "none yet"
     yield f"  last post  {last_post}"
-    yield f"  gaps       {len(gaps) or 'none'}"
+    if health.state is State.LIVE or not health.caught_up_to:
+        yield f"  gaps       {len(gaps) or 'none'}"
+    else:
+        since = f"{health.caught_up_to:%F %R} UTC"
+        yield f"  gaps       {len(gaps)} recorded, and one open since {since}"
     for gap in reversed(gaps[-GAPS_SHOWN:]):
         period = f"{gap.start:%F %R} UTC for {_span(gap.start, gap.end)}"
         yield f"{'':13}{period}: {for_terminal(gap.cause)}"

@@ -13,7 +13,9 @@ from pathlib import Path
 import pytest
 import requests
 
+from monitor.records import Gap
 from monitor.store.database import open_database
+from monitor.store.health import Heartbeat, State, save_heartbeats
 from tests import support
 from tests.servers.fixtures import bluesky, clock, mastodon, x  # noqa: F401
 from tests.servers.harness import running, select, until
@@ -66,6 +68,7 @@ def test_live_rows_equal_replayed_rows_and_status_follows_the_monitors_life(
     assert (
         "x: dead for" in said and "5 post(s) today" in said and "paid for but not matched" in said
     )
+    assert said.count("0 recorded, and one open since") == 3
 
     for feed in feeds:
         Path(f"{feed.name}.jsonl").write_bytes(b"\n".join(feed.archive) + b"\n")
@@ -123,7 +126,7 @@ def test_a_terminal_shows_posts_inertly_beside_the_dashboard(bluesky):
 
     watcher = threading.Thread(target=watch)
     watcher.start()
-    arguments = "acme", "--min-confidence=0", "--serve", "--port=0"
+    arguments = "acme", "日本", "--min-confidence=0", "--serve", "--port=0"
     settings = {"TERM": "xterm", "COLUMNS": "120"}
     with running([bluesky], *arguments, stderr=terminal, environment=settings) as process:
         os.close(terminal)
@@ -137,6 +140,7 @@ def test_a_terminal_shows_posts_inertly_beside_the_dashboard(bluesky):
     watcher.join()
     os.close(screen)
     assert rb"I love acme [red]so\x1b]0;pwned\x07 much" in shown
+    assert f"日本{'':10}0".encode() in shown and f"acme{'':10}1".encode() in shown
     assert b"100%" in shown and b"\x1b]0;" not in shown
 
 
@@ -176,3 +180,22 @@ def test_a_replayed_deletion_erases_a_post_from_x(monitor):
     store_an_old_and_a_new_post()
     monitor("replay", "-", input='{"delete":{"status":{"id_str":"40"}}}\n')
     assert select("select post_id from results") == [("1",)]
+
+
+def test_a_bounded_run_says_that_it_read_nothing(monitor, bluesky):
+    bluesky.unreachable = True
+    assert "bluesky: nothing was read" in monitor("run", "acme", "--duration=0.1s").stderr
+
+
+def test_status_counts_an_outage_once_however_many_keywords_it_hit(monitor):
+    now, keywords = datetime.now(UTC), ("acme", "globex")
+    gaps = [
+        Gap("x", now - timedelta(hours=hours, seconds=n), now - timedelta(hours=hours - 1), "a", k)
+        for hours in (2, 5)
+        for n, k in enumerate(keywords)
+    ]
+    beat = Heartbeat("run", "x", keywords, "far", 1, now, now, State.STOPPED, "", now)
+    with open_database("monitor.db", write=True) as database:
+        support.feed(database, [], keywords, gaps=gaps)
+        save_heartbeats(database, [beat])
+    assert statuses(monitor, status=1)["x"]["gaps"] == 2

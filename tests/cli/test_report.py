@@ -51,7 +51,8 @@ def test_totals_per_period_in_a_time_zone(monitor, filled):
     assert (first["start"], first["posts"]) == ("2027-01-02T17:00:00+05:30", 8)
 
 
-def test_a_terminal_gets_a_chart_and_inert_posts(filled):
+def test_a_terminal_gets_a_chart_and_inert_posts(filled, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
     ours, theirs = pty.openpty()
     shown = b""
     with subprocess.Popen([*MONITOR, "report"], stdout=theirs), suppress(OSError):
@@ -62,6 +63,7 @@ def test_a_terminal_gets_a_chart_and_inert_posts(filled):
     text = shown.decode()
     assert "░░░" in text
     assert "█" in text
+    assert max(map(len, text.splitlines())) <= 80
     assert "acme, negative: bad, battery" in text
     assert "\x1b" not in text
 

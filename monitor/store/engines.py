@@ -20,6 +20,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.schema import CreateTable
 
 from monitor.errors import MissingDatabase, MonitorError, UsageError
 from monitor.records import Selection
@@ -45,6 +46,9 @@ class Backend(Protocol):
         """Starts a transaction that holds the one write lock, or gives up after a moment."""
 
     def insert(self, table: Table) -> "sqlite.Insert | postgresql.Insert": ...
+
+    def ensure_scratch(self, connection: Connection, table: Table) -> None:
+        """Gives this connection the temporary table, in a form that never grows."""
 
     def storable(self, selection: Selection) -> Selection:
         """The selection, with any character that the engine cannot hold replaced."""
@@ -131,6 +135,9 @@ class SQLite:
     def insert(self, table: Table) -> sqlite.Insert:
         return sqlite.insert(table)
 
+    def ensure_scratch(self, connection: Connection, table: Table) -> None:
+        connection.execute(CreateTable(table, if_not_exists=True))
+
     def storable(self, selection: Selection) -> Selection:
         return selection
 
@@ -199,7 +206,10 @@ class PostgreSQL:
                 f"select pg_advisory_xact_lock({self.WRITE_LOCK});"
                 f"set local lock_timeout = {self._patience_ms};"
                 # A worker that freezes while it holds the lock must not stop the others.
-                "set local idle_in_transaction_session_timeout = '20s'"
+                "set local idle_in_transaction_session_timeout = '20s';"
+                # With no statistics on a scratch table, the planner would join it by full scans.
+                "set local enable_seqscan = off; set local enable_hashjoin = off;"
+                "set local enable_mergejoin = off; set local jit = off"
             )
         except OperationalError as error:
             if getattr(error.orig, "sqlstate", "") != "55P03":  # lock not available
@@ -212,6 +222,11 @@ class PostgreSQL:
         from sqlalchemy.dialects import postgresql
 
         return postgresql.insert(table)
+
+    def ensure_scratch(self, connection: Connection, table: Table) -> None:
+        # Nothing vacuums a temporary table, so its deleted rows would pile up.
+        create = CreateTable(table, if_not_exists=True).compile(connection)
+        connection.exec_driver_sql(f"{create} on commit delete rows")
 
     def storable(self, selection: Selection) -> Selection:
         encoded = msgspec.json.encode(selection)

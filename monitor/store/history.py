@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec import Struct
 from sqlalchemy import Connection, Select, Table, bindparam, literal, select, union, union_all
-from sqlalchemy.schema import CreateTable
 
 from monitor.records import LABELS, AccountDeletion, Deletion, Post, Selection
 from monitor.store.engines import Backend
@@ -62,7 +61,6 @@ def _of_account(table: Table) -> Select[str]:
     return select(table.c.post_id).where(in_range, table.c.source == bindparam("source"))
 
 
-_CREATE_WANTED = CreateTable(wanted, if_not_exists=True)
 _HELD = union_all(_held_in(results), _held_in(unsure))
 _ERASED = select(erased).join_from(wanted, erased, erased.c.post_id == wanted.c.post_id)
 _ALIASED = select(aliases).join_from(wanted, aliases, aliases.c.alias == wanted.c.post_id)
@@ -72,7 +70,7 @@ _OF_ACCOUNT = union(_of_account(results), _of_account(unsure), _of_account(erase
 def look_up(
     connection: Connection, backend: Backend, selection: Selection, rows: Rows
 ) -> Background:
-    connection.execute(_CREATE_WANTED)
+    backend.ensure_scratch(connection, wanted)
     targets = _find_targets(connection, backend, selection)
     withdrawn = [post_id for keys in targets.values() for _, post_id, _ in keys]
     _want(

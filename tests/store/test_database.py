@@ -9,7 +9,7 @@ from threading import Event
 import pytest
 
 from monitor.errors import MonitorError, UsageError
-from monitor.records import Outcome
+from monitor.records import Deletion, Outcome
 from monitor.store import migrations
 from monitor.store.database import open_database
 from monitor.store.queries import Filter, find_results
@@ -118,6 +118,18 @@ def test_a_full_disk_is_a_clear_error_and_keeps_what_was_committed():
         with pytest.raises(MonitorError, match="disk is full: free some space"):
             feed(db, [post(number) for number in range(5000)])
         assert dump(db) == before
+
+
+def test_a_commit_on_postgresql_scans_no_table_and_leaves_no_scratch_rows(postgresql):
+    with open_database(postgresql, write=True) as db:
+        feed(db, map(post, range(3000)))
+        scans = "select seq_tup_read from pg_stat_user_tables where relname = 'results'"
+        feed(db, [*map(post, range(2900, 3100)), Deletion("x", "5")], size=50)
+        with db.writing() as connection:
+            connection.exec_driver_sql("select pg_stat_force_next_flush()")
+        with db.writing() as connection:
+            assert connection.exec_driver_sql("select pg_relation_size('wanted')").scalar() == 0
+            assert connection.exec_driver_sql(scans).scalar() == 0
 
 
 def test_a_bad_location_is_named_without_its_password():

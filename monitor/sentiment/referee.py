@@ -32,11 +32,12 @@ class Referee:
 
     def judge(self, texts: Sequence[str]) -> Verdicts:
         vote = self._voters.judge(texts)
-        disputed = np.flatnonzero(vote.confidence < 1)
+        disputed = np.flatnonzero(vote.confidence < 1).tolist()
         opinion = self._transformer.probabilities([texts[i] for i in disputed])
         blend = VOTERS_WEIGHT * vote.probabilities[disputed] + (1 - VOTERS_WEIGHT) * opinion
 
-        labels, confidence, probabilities = (column.copy() for column in vote[:3])
+        labels, confidence = vote.labels.copy(), vote.confidence.copy()
+        probabilities = vote.probabilities.copy()
         labels[disputed] = blend.argmax(axis=1)
         confidence[disputed] = np.interp(blend.max(axis=1), PROBABILITIES, SHARES).round(3)
         probabilities[disputed] = blend

@@ -65,7 +65,8 @@ class Learner:
             pace = min(rising / WARM_UP, falling / (1 - WARM_UP))
             optimiser.param_groups[0]["lr"] = self._rate * pace
             logits = self._logits([posts[i] for i in batch])
-            torch.nn.functional.cross_entropy(logits, torch.tensor(targets[batch])).backward()
+            loss = torch.nn.functional.cross_entropy(logits, torch.tensor(targets[batch]))
+            torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(trained, 1.0, foreach=True)
             optimiser.step()
             optimiser.zero_grad()

@@ -44,7 +44,7 @@ def read_file(
         yield from _Reading(path, key, options, positions, saved).batches(stop)
     except _Changed:
         log.info("%s has changed: reading it from its start", display_name(path))
-        yield from _Reading(path, key, options, positions, None).batches(stop)
+        yield from _Reading(path, key, options, positions, None, edited=True).batches(stop)
 
 
 class _Reading:
@@ -57,13 +57,18 @@ class _Reading:
         options: FileOptions,
         positions: dict[str, str],
         saved: Position | None,
+        edited: bool = False,
     ) -> None:
         self._path, self._key, self._options = path, key, options
         self._positions, self._saved = positions, saved
         self._name = display_name(path)
         self._stamp = stamp_of(path) if key else ""
         self._vetting = Vetting(
-            self._name, options, is_feed=saved is not None, live=options.follow or not key
+            self._name,
+            options,
+            is_feed=saved is not None,
+            live=options.follow or not key,
+            edited=edited,
         )
         self._line_of: Callable[[int], int] = int
         self._bytes_read: Callable[[], int] = int
@@ -104,7 +109,7 @@ class _Reading:
             position = self._position(scanner)
             if scanner.in_tail:
                 position = replace(before, tail=position)
-            if (released := self._vetting.release(events)) is not None:
+            if (released := self._vetting.release(events, self.id_prefix)) is not None:
                 yield self._batch(released, position)
         if not self._vetting.is_feed:
             raise self._vetting.no_posts()

@@ -4,7 +4,7 @@ import logging
 
 from monitor.errors import MonitorError
 from monitor.formats.parsing import Malformed, Misread, NotUtf8
-from monitor.records import Event, Outcome, Skipped
+from monitor.records import Event, Outcome, Post, Skipped
 from monitor.sources.file.chunks import NoPosts
 from monitor.sources.file.options import FileOptions
 
@@ -19,9 +19,11 @@ log = logging.getLogger(__name__)
 class Vetting:
     """Holds events back until a post shows that this is a feed, so a failure leaves no trace."""
 
-    def __init__(self, name: str, options: FileOptions, *, is_feed: bool, live: bool) -> None:
+    def __init__(
+        self, name: str, options: FileOptions, *, is_feed: bool, live: bool, edited: bool
+    ) -> None:
         self._name, self._options, self.is_feed = name, options, is_feed
-        self._live = live
+        self._live, self._edited = live, edited
         self._held: list[Event] = []
         self._malformed = self._undecodable = 0
         self._first_problem = self._first_undecodable = ""
@@ -37,7 +39,7 @@ class Vetting:
         self._first_problem = self._first_problem or problem
         return Skipped(Outcome.MALFORMED, problem)
 
-    def release(self, events: list[Event]) -> list[Event] | None:
+    def release(self, events: list[Event], id_prefix: str) -> list[Event] | None:
         """These events and any held before them, or None if they are held too."""
         self._check_encoding()
         if self.is_feed:
@@ -46,6 +48,7 @@ class Vetting:
         if any(type(event) is not Skipped for event in events):
             events, self._held, self.is_feed = self._held, [], True
             self._check_named_fields(events)
+            self._check_ids(events, id_prefix)
             return events
         if self._malformed >= MAX_OPENING_MALFORMED or len(self._held) >= MAX_OPENING_RECORDS:
             raise self.no_posts()
@@ -66,6 +69,19 @@ class Vetting:
             return
         if 2 * self._undecodable > self._malformed:
             raise MonitorError(f"{self._first_undecodable} (or utf-8, to skip such lines)")
+
+    def _check_ids(self, events: list[Event], id_prefix: str) -> None:
+        ids = [event.post_id for event in events if isinstance(event, Post)]
+        if not ids or not all(post_id.startswith(id_prefix) for post_id in ids):
+            return
+        if name := self._options.id_field:
+            log.warning("%s: its first posts have no exact %r for --id-field", self._name, name)
+        if self._edited and not self._live:
+            log.warning(
+                "%s has no ids, so a post is known by its place. If lines were added or removed, "
+                "the posts after them now count twice: replay it into a new --db",
+                self._name,
+            )
 
     def _check_named_fields(self, events: list[Event]) -> None:
         """Any JSON record may lack a key, so a misspelt one shows only in what comes out."""

@@ -182,6 +182,20 @@ def test_a_row_gives_the_same_post_on_the_fast_split_and_the_slow(time):
 def test_a_misspelt_json_field_is_reported(caplog):
     read_bytes(jsonl(RECORDS), time_field="craeted_at")
     assert "no 'craeted_at' for --time-field" in caplog.text
+    read("feed", id_field="id")
+    assert "--id-field" not in caplog.text
+    read("feed", id_field="idd")
+    assert "no exact 'idd' for --id-field" in caplog.text
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_an_edit_that_may_renumber_posts_is_reported(has_ids, caplog):
+    records, saved = RECORDS if has_ids else [{"text": text} for text in TEXTS], {}
+    read_bytes(jsonl(records), saved=saved)
+    read_bytes(jsonl(records * 2), saved=saved)
+    assert "count twice" not in caplog.text
+    read_bytes(jsonl(records[::2]), saved=saved)
+    assert ("count twice" in caplog.text) != has_ids
 
 
 @pytest.mark.parametrize(

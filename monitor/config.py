@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -13,12 +14,19 @@ import msgspec
 from msgspec import Meta, Struct
 
 from monitor.errors import UsageError
+from monitor.records import EVERYTHING
 from monitor.times import parse_duration
 
 Table = dict[str, Any]
 Filled = Annotated[str, Meta(min_length=1)]
 Lang = Literal["en", "any"]
 Stream = Literal["hashtag", "public"]
+
+_PLAIN_WORDS = {
+    "float": "a number",
+    "Expected array": 'Expected a list like ["a", "b"]',
+    "Expected str of length >= 1": "Cannot be empty",
+}
 
 
 class Duration(timedelta):
@@ -104,7 +112,7 @@ class Settings(Section, frozen=True):
     alerts: AlertSettings
 
     def __post_init__(self) -> None:
-        names = [watch.name for watch in self.watch]
+        names = [watch.name.casefold() for watch in self.watch]
         if len(set(names)) < len(names):
             raise UsageError(f"two watches are named {max(names, key=names.count)!r}: rename one")
 
@@ -114,6 +122,7 @@ def load_settings(
 ) -> Settings:
     """Options that are None were not given. Keywords replace the watches, or pick them by name."""
     merged = tomllib.loads(files("monitor.defaults").joinpath("default.toml").read_text("utf-8"))
+    _refuse_misspelt_variables(merged)
     layers = [*_from_file(config), *_from_environment(merged), *_from_options(options)]
     settings = _validate("default.toml", merged)
     for origin, layer in layers:
@@ -121,6 +130,10 @@ def load_settings(
         settings = _validate(origin, merged)
     if not keywords:
         return settings
+    if EVERYTHING in keywords:
+        if set(keywords) != {EVERYTHING}:
+            raise UsageError("the keyword * takes every post: give it alone")
+        return msgspec.structs.replace(settings, watch=())
     named = {watch.name.casefold(): watch for watch in settings.watch}
     typed = {word.casefold(): word for word in map(str.strip, reversed(keywords))}
     order = dict.fromkeys(word.strip().casefold() for word in keywords)
@@ -155,6 +168,20 @@ def _from_environment(defaults: Table, prefix: str = "MONITOR_") -> Iterator[tup
                 yield origin, {key: layer}
         elif value := os.environ.get(variable):
             yield variable, {key: _as_list(variable, value) if isinstance(default, list) else value}
+
+
+def _refuse_misspelt_variables(defaults: Table) -> None:
+    """Only near misses: systemd and Kubernetes set MONITOR_ variables of their own."""
+    known = ["CONFIG", "WEB_TOKEN"]
+    for key, default in defaults.items():
+        inner = [f"{key}__{name}" for name in default] if isinstance(default, dict) else [key]
+        known += map(str.upper, inner)
+    for variable in os.environ:
+        name = variable.removeprefix("MONITOR_")
+        if name == variable or name in known or name.startswith("KAFKA__CLIENT__"):
+            continue
+        if close := get_close_matches(name, known, n=1, cutoff=0.85):
+            raise UsageError(f"unknown setting {variable}: did you mean MONITOR_{close[0]}?")
 
 
 def _as_list(variable: str, value: str) -> object:
@@ -219,5 +246,6 @@ def _explain(complaint: str) -> str:
     if problem.startswith("Invalid enum value"):
         choices = Lang if place == "lang" else Stream
         return f"{place}: must be {' or '.join(get_args(choices))}"
-    problem = problem.replace("float", "a number")
+    for jargon, plain in _PLAIN_WORDS.items():
+        problem = problem.replace(jargon, plain)
     return f"{place}: {problem[0].lower()}{problem[1:]}"

@@ -44,6 +44,7 @@ def test_keywords_replace_the_watches_or_pick_them_by_name():
         Watch("acme", any=("$ACME",)),
         Watch("Globex"),
     )
+    assert load_settings(path, ["*"]).watch == ()
 
 
 @pytest.mark.parametrize(
@@ -54,7 +55,7 @@ def test_keywords_replace_the_watches_or_pick_them_by_name():
         ("min_confidnce = 1", "unknown setting 'min_confidnce'"),
         ("[x]\ntoken = 'abc'", "unknown setting 'x.token'"),
         ("[[watch]]\nname = 'a'\ndb = 'b'", r"unknown setting 'watch\[0\].db'"),
-        ("[[watch]]\nname = 'a'\nany = 'b'", r"watch\[0\].any: expected array"),
+        ("[[watch]]\nname = 'a'\nany = 'b'", r"watch\[0\].any: expected a list"),
         ("[[watch]]\nname = 'a'\nany = ['']", "a keyword is empty"),
         ("[[watch]]\nname = 'a'\n[[watch]]\nname = 'a'", "two watches are named 'a'"),
         ("retention = 30", "retention: '30' is not a duration"),
@@ -74,6 +75,11 @@ def test_a_mistake_names_where_it_came_from(monkeypatch):
         load_settings(Path("missing.toml"))
     with pytest.raises(UsageError, match="not UTF-8"):
         load_settings(config("lang = 'en'", "utf-16"))
+    monkeypatch.setenv("MONITOR_SERVICE_HOST", "not one of ours")
+    monkeypatch.setenv("MONITOR_X_BASE_URL", "http://127.0.0.1")
+    with pytest.raises(UsageError, match="did you mean MONITOR_X__BASE_URL"):
+        load_settings()
+    monkeypatch.delenv("MONITOR_X_BASE_URL")
     monkeypatch.setenv("MONITOR_WEB__PORT", "eighty")
     with pytest.raises(UsageError, match="MONITOR_WEB__PORT"):
         load_settings()

@@ -134,7 +134,10 @@ def prune(
     db: options.Db = None,
     config: options.Config = None,
 ) -> None:
-    """Erase the text, author and link of old posts. Verdicts and totals stay."""
+    """Erase the text, author and link of old posts. Verdicts and totals stay.
+
+    Posts with no time have no age, and are kept whole.
+    """
     from datetime import UTC, datetime
 
     from monitor.config import load_settings
@@ -151,4 +154,4 @@ def prune(
         pass
     with open_database(settings.db, True, settings.lock_timeout.total_seconds()) as database:
         count = retention.prune(database, before)
-    say(f"Erased the text and author of {count:,} result(s) from before {before:%F %R} UTC.")
+    say(f"Erased the text and author of {count:,} result(s) dated before {before:%F %R} UTC.")

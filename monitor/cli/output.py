@@ -46,14 +46,26 @@ def write_pages(columns: Sequence[str], pages: Iterable[Sequence[Row]], form: Ou
             yield page
 
     render = {OutputFormat.TABLE: _table, OutputFormat.JSONL: _jsonl, OutputFormat.CSV: _csv}[form]
+    _write(render(columns, counted()))
+    return count
+
+
+def write_lines(lines: Iterable[str]) -> None:
+    """For lines that are inert already."""
+    _write([_encode("".join(f"{line}\n" for line in lines))])
+
+
+def _write(chunks: Iterable[bytes]) -> None:
     try:
-        for chunk in render(columns, counted()):
+        for chunk in chunks:
             sys.stdout.buffer.write(chunk)
             sys.stdout.buffer.flush()
     except BrokenPipeError:  # as after `| head`: the reader has all it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(0)
-    return count
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(sys.stdout.encoding, "backslashreplace")
 
 
 def _jsonl(columns: Sequence[str], pages: Iterator[Sequence[Row]]) -> Iterator[bytes]:
@@ -78,8 +90,7 @@ def _table(columns: Sequence[str], pages: Iterator[Sequence[Row]]) -> Iterator[b
                 f"{{:{'>' if isinstance(sample, int | float) else '<'}{max(map(len, cells))}}}"
                 for sample, cells in zip(page[0], zip(*lines, strict=True), strict=True)
             )
-        text = "".join(template.format(*line).rstrip() + "\n" for line in lines)
-        yield text.encode(sys.stdout.encoding, "backslashreplace")
+        yield _encode("".join(template.format(*line).rstrip() + "\n" for line in lines))
 
 
 def _cell(value: object) -> str:

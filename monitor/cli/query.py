@@ -46,7 +46,7 @@ def query(
     """Show stored results, newest first."""
     from monitor.config import load_settings
     from monitor.store.database import open_database
-    from monitor.store.queries import COLUMNS, Filter, find_results
+    from monitor.store.queries import COLUMNS, Filter, find_results, find_series
     from monitor.times import parse_moment
 
     settings = load_settings(config, db=db, min_confidence=min_confidence)
@@ -69,7 +69,12 @@ def query(
         closing(find_results(database, wanted, TERMINAL_ROWS if cut_short else limit)) as rows,
     ):
         count = write_rows(columns, map(itemgetter(*map(COLUMNS.index, columns)), rows), form)
-    if not count:
-        say("No stored result fits.")
-    elif cut_short and count == TERMINAL_ROWS:
+        if not count:
+            with database.reading() as connection:
+                held = [f"{k} on {s}" for k, s in find_series(connection, Filter())]
+            more = ", …" * (len(held) > 10)
+            say(
+                f"No stored result fits. The database holds {', '.join(held[:10]) or 'none'}{more}."
+            )
+    if cut_short and count == TERMINAL_ROWS:
         say(f"These are the newest {TERMINAL_ROWS}; --limit shows more.")

@@ -40,10 +40,10 @@ def relay(
     from monitor.store.database import open_database
     from monitor.store.feeds import read_positions
     from monitor.store.health import LIVE_SCOPE
+    from monitor.store.queries import with_stored_names
     from monitor.times import parse_duration
 
     settings = live_settings(config, keywords, db=db)
-    names = [watch.name for watch in settings.watch]
     sources = [feed.value for feed in dict.fromkeys(source or [Feed.BLUESKY])]
     if Feed.KAFKA in sources:
         raise UsageError("the relay writes to Kafka: to read it, use `monitor run --source kafka`")
@@ -55,6 +55,8 @@ def relay(
         Publisher(settings, stop) as publisher,
         open_database(settings.db, True, PATIENCE, stop) as database,
     ):
+        settings = with_stored_names(database, settings)
+        names = [watch.name for watch in settings.watch]
         hub = open_hub(sources, settings, database, read_positions(database, LIVE_SCOPE))
         topic = settings.kafka.topic
         say(f"Relaying {', '.join(names)} to the topic {topic}; database {database.name}")

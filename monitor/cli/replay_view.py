@@ -48,6 +48,10 @@ def show_replay(pipeline: Pipeline, receipts: Iterable[Receipt], size: int | Non
             say(f"{describe(outcomes)} ({time.monotonic() - started:.1f} s)")
     if not outcomes:
         say("Nothing new to read.")
+    if outcomes[Outcome.NOT_MATCHED] and not keywords and not outcomes[Outcome.OTHER_LANGUAGE]:
+        say("Nothing matched. A keyword is one literal phrase: repeat --keyword for several.")
+    if outcomes[Outcome.OTHER_LANGUAGE] and not keywords:
+        say("The model reads English only; --lang any scores other languages all the same.")
     if other_models:
         say(f"Posts already scored by {', '.join(sorted(other_models))} keep their verdicts.")
     if not (extremes and pipeline.settings.alerts.enabled):

@@ -32,7 +32,7 @@ def replay_files(
             from monitor.store.feeds import read_positions
 
             pipeline = _open_pipeline(stack, settings, scope, stop)
-            saved = read_positions(pipeline.database, scope)
+            settings, saved = pipeline.settings, read_positions(pipeline.database, scope)
         batches = read_files(files, options, saved, stop)
         selections = stack.enter_context(in_process(select(settings, batches), Selection, stop))
         pipeline = pipeline or _open_pipeline(stack, settings, scope, stop)
@@ -57,5 +57,6 @@ def _open_pipeline(stack: ExitStack, settings: Settings, scope: str, stop: Event
     judge = load_judge(settings)  # first, so that a bad model leaves no database behind
     patience = settings.lock_timeout.total_seconds()
     database = stack.enter_context(open_database(settings.db, True, patience, stop))
-    announce(settings, database)
-    return Pipeline(settings, database, scope, judge)
+    pipeline = Pipeline(settings, database, scope, judge)
+    announce(pipeline.settings, database)
+    return pipeline

@@ -8,7 +8,7 @@ from typer import Option
 
 from monitor.cli import options
 from monitor.cli.options import OutputFormat
-from monitor.cli.output import say, write_rows
+from monitor.cli.output import say, write_lines, write_rows
 from monitor.errors import UsageError
 
 commands = typer.Typer()
@@ -70,6 +70,6 @@ def report(
         if not (length and count) and (unseen := views.unseen(database, wanted, keywords)):
             say(unseen)
         if as_table and sys.stdout.isatty():
-            views.show(views.charts(database, wanted, keywords, zone))
+            write_lines(views.charts(database, wanted, keywords, zone))
         if as_table and (explain or (explain is None and not length)):
-            views.show(views.explanations(database, wanted, keywords if explain else keywords[:3]))
+            write_lines(views.explanations(database, wanted, keywords if explain else keywords[:3]))

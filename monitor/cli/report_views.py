@@ -119,12 +119,6 @@ def unseen(database: Database, wanted: Filter, shown: Sequence[str]) -> str | No
     return None
 
 
-def show(lines: Iterable[str]) -> None:
-    for line in lines:
-        sys.stdout.buffer.write(f"{line}\n".encode(sys.stdout.encoding, "replace"))
-    sys.stdout.buffer.flush()
-
-
 def _sides(database: Database, wanted: Filter, keyword: str) -> list[tuple[str, Reasons]]:
     sides = behind_sides(database, replace(wanted, keywords=[keyword]))
     return [("negative", sides.negative), ("positive", sides.positive)]

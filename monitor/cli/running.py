@@ -38,8 +38,6 @@ class Feed(Protocol):
 def run_monitor(
     settings: Settings, sources: Sequence[str], duration: timedelta | None, serve: bool, stop: Event
 ) -> None:
-    keywords = [watch.name for watch in settings.watch]
-    tally = Tally(keywords, settings.min_confidence)
     for source in sources:
         if source in TOKENS:
             read_token(source)  # before a database is created
@@ -50,6 +48,9 @@ def run_monitor(
             stack.enter_context(serving(settings))
         database = stack.enter_context(open_database(settings.db, True, PATIENCE, stop))
         pipeline = Pipeline(settings, database, LIVE_SCOPE)
+        settings = pipeline.settings
+        keywords = [watch.name for watch in settings.watch]
+        tally = Tally(keywords, settings.min_confidence)
         pipeline.judge.judge(["The first score may compile the model's loops."])
         feed, acknowledge = _open_feed(stack, sources, settings, database)
         announce(settings, database)

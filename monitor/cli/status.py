@@ -1,13 +1,12 @@
 """The words and rows of `monitor status`."""
 
-import sys
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
 from msgspec.structs import asdict, replace
 
 from monitor.cli.options import OutputFormat
-from monitor.cli.output import say, write_rows
+from monitor.cli.output import say, write_lines, write_rows
 from monitor.cli.summary import describe
 from monitor.config import Settings
 from monitor.escaping import for_terminal
@@ -46,9 +45,7 @@ def show_status(database: Database, settings: Settings, wanted: Filter, form: Ou
         lines += [feed, f"  records    {describe(outcomes[feed])}"]
         rows.append({"source": feed} | _cells(outcomes[feed]))
     if form is OutputFormat.TABLE:
-        text = "".join(f"{line}\n" for line in lines)
-        sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "backslashreplace"))
-        sys.stdout.buffer.flush()
+        write_lines(lines)
     else:
         write_rows(COLUMNS, ([_plain(row.get(c), form) for c in COLUMNS] for row in rows), form)
     if not sources:

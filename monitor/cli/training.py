@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from monitor.cli import options
 from monitor.cli.options import OutputFormat
-from monitor.cli.output import Row, say, write_rows
+from monitor.cli.output import Row, say, write_lines, write_rows
 from monitor.errors import MonitorError, UsageError
 from monitor.records import LABELS
 
@@ -180,4 +180,4 @@ def _write_trade_off(result: "Evaluation", form: OutputFormat) -> None:
 
 
 def _section(heading: str) -> None:
-    print(heading, flush=True)
+    write_lines([heading])

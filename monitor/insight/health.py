@@ -85,16 +85,6 @@ def open_gaps(database: Database, wanted: Filter, now: datetime | None = None) -
     return sorted(set(gaps), key=lambda gap: (gap.start, gap.source))
 
 
-def caught_up_to(database: Database, keyword: str, now: datetime | None = None) -> datetime | None:
-    """The event time that all of the keyword's working sources have reached, if it has any.
-
-    A source that is down or capped holds nothing back: `open_gaps` names what it misses.
-    """
-    coverage = _coverage(database, Filter(keywords=[keyword]), now or datetime.now(UTC))
-    reading = (State.CONNECTING, State.CATCHING_UP, State.LIVE)
-    return _earliest([covered for beat, covered in coverage if beat.state in reading])
-
-
 def _judged(
     database: Database, positions: Mapping[str, str], wanted: Filter, now: datetime
 ) -> list[Heartbeat]:

@@ -18,7 +18,7 @@ class Matcher:
 
     def __init__(self, watches: Sequence[Watch], lang: str) -> None:
         self.keywords = [watch.name for watch in watches] or [EVERYTHING]
-        self._english_only = lang != "any"
+        self.can_read = _any_language if lang == "any" else is_english
         self._rules = [Rule(watch) for watch in watches]
         clues = [(clue, number) for number, rule in enumerate(self._rules) for clue in rule.clues]
         self._rule_of_clue = [number for _, number in clues]
@@ -51,7 +51,7 @@ class Matcher:
             post = events[index]
             if type(post) is not Post:
                 continue
-            if self._english_only and not is_english(post.lang, text):
+            if not self.can_read(post.lang, text):
                 foreign.add(first + index)
                 continue
             chosen.places.append(first + index)
@@ -78,3 +78,7 @@ class Matcher:
         outcomes[Outcome.NOT_MATCHED] += len(events) - accounted
         chosen.outcomes = dict(+outcomes)
         return chosen
+
+
+def _any_language(lang: str | None, text: str) -> bool:
+    return True

@@ -10,15 +10,17 @@ from monitor.pipeline.scoring import load_judge
 from monitor.pipeline.selecting import select
 from monitor.records import Batch, Judge, Receipt, Selection
 from monitor.store.database import Database
+from monitor.store.queries import with_stored_names
 from monitor.store.writer import Writer
 
 
 class Pipeline:
-    """`scope` names the set of positions that it saves."""
+    """Sources go by its `settings`. `scope` names the set of positions that it saves."""
 
     def __init__(
         self, settings: Settings, database: Database, scope: str, judge: Judge | None = None
     ) -> None:
+        settings = with_stored_names(database, settings)
         self.settings, self.database = settings, database
         self.judge = judge or load_judge(settings)
         keywords = Matcher(settings.watch, settings.lang).keywords

@@ -93,6 +93,8 @@ class SQLite:
     ROWS_PER_STATEMENT = 1024  # stays under SQLite's limit of 32,766 parameters
 
     def __init__(self, name: str, create: bool) -> None:
+        if name == ":memory:":
+            raise UsageError("a database in memory would keep nothing: name a file")
         path = Path(name).expanduser()
         if not create and not path.exists():
             raise MissingDatabase(

@@ -1,11 +1,12 @@
 """Each feed's position, outcomes and gaps."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from itertools import chain
 
 from sqlalchemy import Connection, select
 
 from monitor.records import Checkpoint, Gap, Outcome
+from monitor.store.coverage import read_gaps_by_keyword
 from monitor.store.database import Database
 from monitor.store.engines import Backend, Columns, overwriting
 from monitor.store.queries import Filter
@@ -60,17 +61,5 @@ def read_outcomes(database: Database) -> dict[str, dict[Outcome, int]]:
 
 def read_gaps(database: Database, wanted: Filter) -> list[Gap]:
     """The gaps that touch the filter's keywords, sources and times, oldest first."""
-    any_source = Filter(keywords=wanted.keywords)
-    query = select(gaps).order_by(gaps.c.started_at, gaps.c.source)
-    if wanted.since:
-        query = query.where(gaps.c.ended_at > to_text(wanted.since))
-    if wanted.until:
-        query = query.where(gaps.c.started_at < to_text(wanted.until))
-    with database.reading() as connection:
-        found = [
-            Gap(source, datetime.fromisoformat(start), datetime.fromisoformat(end), cause)
-            for keyword, source, start, end, cause in connection.execute(query)
-            # A topic carries every platform, so what it lost concerns them all.
-            if (any_source if source == "kafka" else wanted).admits(keyword, source)
-        ]
-    return list(dict.fromkeys(found))
+    found = set(chain.from_iterable(read_gaps_by_keyword(database, wanted).values()))
+    return sorted(found, key=lambda gap: (gap.start, gap.source, gap.end))

@@ -10,8 +10,10 @@ from operator import itemgetter
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, Row, Select, bindparam, select
+from msgspec.structs import replace
+from sqlalchemy import Connection, Row, Select, Text, bindparam, func, select
 
+from monitor.config import Settings
 from monitor.errors import UsageError
 from monitor.store.database import Database
 from monitor.store.schema.posts import SPANS, UNDATED, models, results, totals
@@ -52,6 +54,14 @@ def find_series(connection: Connection, wanted: Filter) -> list[tuple[str, str]]
     """The pairs of keyword and source that have posts and that the filter admits."""
     pairs = select(totals.c.keyword, totals.c.source).where(totals.c.span.in_([UNDATED, SPANS[-1]]))
     return sorted((k, s) for k, s in connection.execute(pairs.distinct()) if wanted.admits(k, s))
+
+
+def with_stored_names(database: Database, settings: Settings) -> Settings:
+    """Spells each watch's name as the database does, so that `ACME` adds to `acme`."""
+    with database.reading() as connection:
+        stored = {keyword.casefold(): keyword for keyword, _ in find_series(connection, Filter())}
+    watches = (replace(w, name=stored.get(w.name.casefold(), w.name)) for w in settings.watch)
+    return replace(settings, watch=tuple(watches))
 
 
 def find_results(
@@ -97,5 +107,7 @@ def _filtered(database: Database, wanted: Filter) -> Select[*tuple[Any, ...]]:
     if wanted.min_confidence is not None:
         query = query.where(column.confidence >= wanted.min_confidence)
     if wanted.search:
-        query = query.where(database.backend.contains(column.text, wanted.search))
+        words = wanted.search.replace("’", "'")
+        text = func.replace(column.text, "’", "'", type_=Text) if "'" in words else column.text
+        query = query.where(database.backend.contains(text, words))
     return query

@@ -9,10 +9,10 @@ from sqlalchemy import Connection, bindparam
 from monitor.records import LABELS
 from monitor.store.engines import Backend
 from monitor.store.rows import Rows
-from monitor.store.schema.posts import SCALE, SPANS, UNDATED, totals
+from monitor.store.schema.posts import SPANS, UNDATED, totals
 
 KEYS = ("span", "keyword", "source", "start")
-MEASURES = (*LABELS, "stored", "score", "neutrality")
+MEASURES = (*LABELS, "stored")
 
 _DROP_EMPTY = totals.delete().where(
     *(totals.c[name] == bindparam(name) for name in KEYS),
@@ -36,11 +36,7 @@ def _sums(rows: Rows, sign: int) -> Rows:
     sources, source_codes = _encode(rows["source"])
     series, series_count = keyword_codes * len(sources) + source_codes, len(keywords) * len(sources)
     labels, millis = np.array(rows["label"]), np.array(rows["millis"], dtype=float)
-    measures = [
-        *(labels == label for label in range(len(LABELS))),
-        np.array(rows["stored"]),
-        *(np.round(np.array(rows[name]) * SCALE) for name in ("score", "neutrality")),
-    ]
+    measures = [*(labels == label for label in range(len(LABELS))), np.array(rows["stored"])]
     undated = np.isnan(millis)
     seconds = np.where(undated, 0, millis).astype(np.int64) // 1000
 

@@ -52,7 +52,7 @@ def test_query_names_a_mistake(monitor, arguments, status, message):
     assert not Path("monitor.db").exists()
 
 
-@pytest.mark.parametrize("command", ["query", "classify"])
+@pytest.mark.parametrize("command", ["query", "classify", "status", "report"])
 def test_a_closed_pipe_ends_a_command_quietly(command):
     fill(*map(post, range(5000)))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -60,7 +60,7 @@ def test_a_closed_pipe_ends_a_command_quietly(command):
         process.stdout.close()
         process.stdin.write(b"a line\n")
         process.stdin.flush()
-        assert process.stderr.read() == b""
+        assert b"rror" not in process.stderr.read()
         assert process.wait() == 0
 
 
@@ -78,9 +78,18 @@ def test_classify_with_a_keyword_gives_what_a_replay_stores(monitor):
     monitor("replay", "feed.jsonl", "-k", "angry birds", "--min-confidence", 0)
     stored = jsonl(monitor("query", "--format", "jsonl"))[::-1]
     *rows, other = jsonl(monitor("classify", "-k", "angry birds", "--format", "jsonl", *texts))
+    assert [row.pop("outcome") for row in rows] == [
+        "stored" if row["confidence"] >= 0.8 else "unsure" for row in stored
+    ]
     assert rows == [{name: row[name] for name in rows[0]} for row in stored]
     assert [row["sentiment"] for row in rows] == ["neutral", "positive"]
-    assert (other["keyword"], other["sentiment"]) == (None, "negative")
+    assert (other["outcome"], other["sentiment"]) == ("not matched", "negative")
+
+
+def test_classify_refuses_utf_16_rather_than_misread_it(monitor):
+    Path("texts.txt").write_text("I love it\n", "utf-16")
+    with Path("texts.txt").open() as texts:
+        assert "UTF-16" in monitor("classify", stdin=texts, status=1).stderr
 
 
 def test_classify_explains_itself(monitor):

@@ -108,7 +108,7 @@ def test_a_signal_to_the_whole_group_ends_a_replay_with_its_summary(number):
 def test_a_saved_position_hides_no_change_of_settings(monitor):
     feed = write_feed(300)
     monitor("replay", feed, "-k", "acme", "--min-confidence", "1")
-    monitor("replay", feed, "-k", "acme", "--min-confidence", "0")
+    monitor("replay", feed, "-k", "ACME", "--min-confidence", "0")
     monitor("replay", feed, "-k", "acme", "-k", "phone", "--min-confidence", "0")
     monitor("replay", feed, "-k", "acme", "-k", "phone", "--min-confidence", "0", "--db", "once.db")
 

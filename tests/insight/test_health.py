@@ -7,7 +7,7 @@ from threading import Event
 import pytest
 
 from monitor.errors import MonitorError
-from monitor.insight.health import caught_up_to, open_gaps, read_health
+from monitor.insight.health import open_gaps, read_health
 from monitor.records import Checkpoint, Gap
 from monitor.sources.live.heartbeat import beating
 from monitor.store.database import open_database
@@ -120,14 +120,6 @@ def test_a_failed_source_is_excused_by_a_later_monitor_only_if_it_never_worked(
     monitor_said(db, State.LIVE, source="bluesky", started=20)
     assert all(health.healthy for health in read_health(db, now=NOON)) == healthy
     assert bool(open_gaps(db, ALL, NOON)) != healthy
-
-
-def test_a_keyword_is_caught_up_as_far_as_its_slowest_reading_source(db):
-    assert caught_up_to(db, "acme", NOON) is None
-    monitor_said(db, State.LIVE, source="mastodon")
-    monitor_said(db, State.CATCHING_UP, source="bluesky", covered=20)
-    monitor_said(db, State.DOWN, covered=40)
-    assert caught_up_to(db, "acme", NOON) == ago(20)
 
 
 def test_restarts_leave_one_row_that_says_how_the_last_one_ended(location):

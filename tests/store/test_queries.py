@@ -12,7 +12,7 @@ def test_each_filter_gives_its_rows_newest_first(db):
         post(5, "acme is good, 100%"),
         post(1, "globex is bad", source="bluesky"),
         post(3, "acme CAFÉ maybe"),
-        post(7, "acme has no time", created_at=None),
+        post(7, "acme’s undated", created_at=None),
         post(4, "Globex Is Good", source="mastodon"),
     ]
     feed(db, events, ["acme", "Globex"], min_confidence=0)
@@ -27,6 +27,7 @@ def test_each_filter_gives_its_rows_newest_first(db):
         ({"min_confidence": 0.6}, "5417"),
         ({"search": "is good"}, "54"),
         ({"search": "café"}, "3"),
+        ({"search": "Acme's"}, "7"),
         ({"search": "%"}, "5"),
         ({"search": "' or 1=1 --"}, ""),
     ]

@@ -24,7 +24,7 @@ from monitor.store.feeds import read_gaps, read_outcomes, read_positions
 from monitor.store.queries import Filter, find_results
 from monitor.store.retention import prune
 from monitor.store.schema import metadata
-from monitor.store.schema.posts import SCALE, SPANS, results, unsure
+from monitor.store.schema.posts import SPANS, results, unsure
 from monitor.store.writer import Writer
 from tests.support import NOON, WordJudge, dump, feed, post
 
@@ -239,10 +239,7 @@ def recount(db):
                 for span in SPANS if time else [0]:
                     start = time // span * span if time else 0
                     sums.setdefault((span, row.keyword, row.source, start), Counter()).update(
-                        {row.sentiment: 1},
-                        stored=int(table is results),
-                        score=round(row.score * SCALE),
-                        neutrality=round(row.neutrality * SCALE),
+                        {row.sentiment: 1}, stored=int(table is results)
                     )
-    names = (*LABELS, "stored", "score", "neutrality")
+    names = (*LABELS, "stored")
     return sorted(((*key, *map(sums[key].__getitem__, names)) for key in sums), key=repr)

@@ -57,9 +57,10 @@ def _take_many(buffer: bytes, at: int, records: list[bytes | Raw]) -> int:
             comma = buffer.rfind(b"}", at, cut) + 1
             if buffer[comma:cut].strip() == b",":
                 with suppress(*FAILURES):
-                    records += _ELEMENTS.decode(
-                        b"".join((b"[", memoryview(buffer)[at:comma], b"]"))
-                    )
+                    found = _ELEMENTS.decode(b"".join((b"[", memoryview(buffer)[at:comma], b"]")))
+                    if any(memoryview(element)[0] == ord("[") for element in found):
+                        break  # only the careful scan opens nested arrays
+                    records += found
                     return cut
     return at
 

@@ -6,7 +6,6 @@ from sqlalchemy import Column, Double, Index, Integer, MetaData, Table, Text
 
 from monitor.store.schema.base import Int64, SortedText, metadata
 
-SCALE = 10_000  # totals add whole ten-thousandths, so that no order of adding changes them
 UNDATED = 0  # the span of totals over posts that have no time
 SPANS = (60, 3600, 86_400)  # in seconds; a dated post counts once in a period of each
 DELETED = 2**63 - 1  # a version that no edit can beat
@@ -96,8 +95,6 @@ totals = Table(
     Column("neutral", Int64, nullable=False),
     Column("positive", Int64, nullable=False),
     Column("stored", Int64, nullable=False),
-    Column("score", Int64, nullable=False),  # times SCALE
-    Column("neutrality", Int64, nullable=False),  # times SCALE
     sqlite_with_rowid=False,
 )
 

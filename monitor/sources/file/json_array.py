@@ -14,7 +14,7 @@ from monitor.sources.file.chunks import Chunk
 _ELEMENTS = msgspec.json.Decoder(list[Raw])
 _BETWEEN = re.compile(rb"[\s,;\[\]]*")
 _OPENING = re.compile(rb'\{\s*"[^"]{0,100}"')
-_STRING = rb'"(?:[^"\\\n]++|\\.)*+"?'
+_STRING = rb'"(?:[^"\\\n]++|\\.?)*+"?'
 _NEXT_BRACE = re.compile(rb'(?:[^"{}]++|' + _STRING + rb")*+([{}])")
 _STRAY = re.compile(_STRING + rb"|[^,\]\n{]+")
 _GUESSES = 4

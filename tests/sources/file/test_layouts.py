@@ -6,7 +6,7 @@ from itertools import count
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from monitor.errors import MonitorError, UsageError
@@ -303,6 +303,8 @@ JSON_PIECES = st.sampled_from([*(json.dumps(record) for record in RECORDS), '{"t
     st.lists(JSON_PIECES | AWKWARD | AWKWARD.map("2,{}".format), max_size=8),
     st.integers(20, 99),
 )
+@example(('[{"text": "a"},', ","), ["[]", '{"id": "1", "text": "b"}', '{"text": "a"}'], 20)
+@example(('[{"text": "a"},', ","), ["", '2,"1111111\\', '{"text": "a"}'], 28)
 def test_the_events_never_depend_on_where_blocks_end(layout, pieces, block):
     opening_lines, between = layout
     content = (

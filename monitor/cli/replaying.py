@@ -19,6 +19,8 @@ from monitor.sources.file import FileOptions, read_files, total_bytes
 if TYPE_CHECKING:
     from monitor.pipeline.runner import Pipeline
 
+LINGER = 0.1  # seconds; with a rare keyword, a commit for every block read would cost the most
+
 
 def replay_files(
     files: Sequence[str], options: FileOptions, settings: Settings, stop: Event
@@ -34,7 +36,8 @@ def replay_files(
             pipeline = _open_pipeline(stack, settings, scope, stop)
             settings, saved = pipeline.settings, read_positions(pipeline.database, scope)
         batches = read_files(files, options, saved, stop)
-        selections = stack.enter_context(in_process(select(settings, batches), Selection, stop))
+        selected = select(settings, batches, LINGER)
+        selections = stack.enter_context(in_process(selected, Selection, stop))
         pipeline = pipeline or _open_pipeline(stack, settings, scope, stop)
 
         from monitor.cli.replay_view import show_replay

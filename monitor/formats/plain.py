@@ -92,13 +92,12 @@ def to_events(
             post_id = (None if post_id is None else _exact_id(post_id)) or (
                 id_prefix + str(number).zfill(10)
             )
-        if moment is not None:
+        if moment is not None and (type(moment) is not datetime or moment.tzinfo is not UTC):
             try:
-                usual = from_iso(moment) if type(moment) is str else moment
+                usual = from_iso(moment) if type(moment) is str else None
             except ValueError:
                 usual = None
-            in_utc = type(usual) is datetime and usual.tzinfo is UTC
-            moment = usual if in_utc else read_time(moment, order)
+            moment = usual if usual and usual.tzinfo is UTC else read_time(moment, order)
         if author is not None and (type(author) is not str or not author):
             author = _author(author)
         if lang is not None and lang != "en":

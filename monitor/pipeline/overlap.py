@@ -20,11 +20,12 @@ T = TypeVar("T")
 
 
 def in_thread(
-    items: Iterable[T], absorb: Callable[[T, T], bool] = lambda *_: False
+    items: Iterable[T], absorb: Callable[[T, T], bool] = lambda *_: False, linger: float = 0
 ) -> Generator[T, None, None]:
     """Pulls the next item while the caller works on this one, and then waits.
 
-    `absorb` may merge a new item into the one that is waiting, and says whether it did.
+    `absorb` may merge a new item into the one that is waiting, and says whether it did. That one
+    gets `linger` seconds to fill up.
     An error is raised here, after the items that came before it.
     """
     waiting: deque[T] = deque()
@@ -37,9 +38,9 @@ def in_thread(
             for item in items:
                 with changed:
                     if not (waiting and absorb(waiting[-1], item)):
-                        changed.wait_for(lambda: not waiting or ended)
                         waiting.append(item)
                         changed.notify()
+                        changed.wait_for(lambda: len(waiting) < 2 or ended)
                 if ended:
                     break
         except BaseException as error:
@@ -53,6 +54,7 @@ def in_thread(
         while True:
             with changed:
                 changed.wait_for(lambda: waiting or ended)
+                changed.wait_for(lambda: len(waiting) > 1 or ended, linger)
                 if not waiting:
                     break
                 item = waiting.popleft()

@@ -13,8 +13,8 @@ MERGED_ITEMS = 18_000
 MERGED_CHARACTERS = 4_000_000
 
 
-def select(settings: Settings, batches: Iterable[Batch]) -> Iterator[Selection]:
-    return in_thread(map(Matcher(settings.watch, settings.lang).select, batches), _absorb)
+def select(settings: Settings, batches: Iterable[Batch], linger: float = 0) -> Iterator[Selection]:
+    return in_thread(map(Matcher(settings.watch, settings.lang).select, batches), _absorb, linger)
 
 
 def _absorb(waiting: Selection, new: Selection) -> bool:

@@ -57,7 +57,7 @@ def load_referee(voters: Judge, source: str | None = None) -> Judge:
     except ImportError as error:
         raise MonitorError(
             f"The referee needs {error.name}. Install it with: "
-            "pip install 'sentiment-monitor[referee]'"
+            "pip install '.[referee]' in the project's folder"
         ) from error
     if source is None:
         return Referee(voters, Transformer(Path(str(files("monitor.models") / SHIPPED))), SHIPPED)

@@ -194,7 +194,9 @@ class PostgreSQL:
         except (ArgumentError, ValueError):
             raise UsageError("write the database as postgresql://USER@HOST:PORT/NAME") from None
         except ImportError:
-            raise MonitorError("PostgreSQL needs the `postgresql` extra: install it") from None
+            raise MonitorError(
+                "PostgreSQL needs an extra: pip install '.[postgresql]' in the project's folder"
+            ) from None
         self.name = url.set(query={}).render_as_string(hide_password=True)
         self._patience_ms = int(min(patience, 86_400) * 1000)
 

@@ -3,6 +3,7 @@
     python -m tests.bench.formats [--megabytes 50] [--runs 5] [NAME...]
 
 It times `read_files` alone, by processor time, on invented posts: the best of interleaved runs.
+Then it times one whole `monitor replay` of each file, by the clock and with its start-up.
 Compressed files are timed per byte of their content.
 """
 
@@ -20,6 +21,7 @@ from threading import Event
 from xopen import xopen
 
 from monitor.sources.file import FileOptions, read_files
+from tests.bench.replay import MONITOR, seconds_of
 from tests.formats import samples
 
 WORDS = (
@@ -107,14 +109,22 @@ def main():
             if name in (BASELINE, *args.names) or not args.names
         }
         runs = [{name: read(Path(folder, name)) for name in sizes} for _ in range(args.runs)]
+        whole = {
+            name: seconds_of([*MONITOR, "replay", Path(folder, name), f"--db={folder}/{name}.db"])
+            for name in sizes
+        }
     best = {name: min(run[name] for run in runs) for name in sizes}
     baseline = best[BASELINE][0] / sizes[BASELINE]
-    print(f"{'format':16}{'bytes/post':>11}{'posts/s':>12}{'MB/s':>7}{'time/byte vs X':>16}")
+    print(
+        f"{'format':16}{'bytes/post':>11}{'posts/s':>12}{'MB/s':>7}{'time/byte vs X':>16}", end=""
+    )
+    print(f"{'replay posts/s':>16}{'time/byte vs X':>16}")
     for name, (seconds, posts) in best.items():
         size = sizes[name]
         print(
             f"{name:16}{size / posts:11,.0f}{posts / seconds:12,.0f}{size / seconds / 1e6:7,.0f}"
-            f"{seconds / size / baseline:15.2f}x"
+            f"{seconds / size / baseline:15.2f}x{posts / whole[name]:16,.0f}"
+            f"{whole[name] / size / (whole[BASELINE] / sizes[BASELINE]):15.2f}x"
         )
 
 

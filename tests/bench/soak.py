@@ -26,7 +26,7 @@ from tests.servers.x import X
 
 LOCKED_FOR = 10  # seconds
 STEADY = 1.1  # seconds between faults, so that Bluesky's waits do not grow
-PARTS = 8  # of the last process's life; SQLite's caches fill in the first half
+PARTS = 8  # of the last process's life; the first is its warm-up
 ALLOWED_GROWTH = {"MB": 20, "threads": 2, "open files": 4}
 
 
@@ -120,7 +120,7 @@ def report(expected, billed, samples):
             for n in range(PARTS)
         ]
         print(f"{name} over the last process's life:", *map(round, sizes))
-        level &= sizes[-1] - sizes[PARTS // 2] <= allowed
+        level &= sizes[-1] - sizes[1] <= allowed
     return level and not any(faults.values())
 
 

@@ -164,7 +164,7 @@ def test_a_missing_library_names_the_extra(library):
         "from monitor.sentiment.referee import load_referee; load_referee(None)"
     )
     assert f"MonitorError: The referee needs {library}" in output
-    assert "sentiment-monitor[referee]" in output
+    assert ".[referee]" in output
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from itertools import chain
 from monitor.errors import MonitorError
 from monitor.sources.file.archives import compression_of, unpack
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 18  # a block, and what is made from it, should fit the processor's cache
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",

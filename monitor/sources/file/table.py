@@ -26,7 +26,6 @@ from monitor.sources.file.header import NO_SEPARATOR, Header
 if TYPE_CHECKING:
     from _csv import Reader
 
-_TIDY_BYTES = 1 << 18  # rewriting makes several copies, which should all fit the processor's cache
 _FAR_LINES = 100
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NANOSECONDS = re.compile(rb":\d\d\.\d{7}")  # msgspec rounds them, and Python cuts them off
@@ -60,7 +59,7 @@ class Table:
     def split_tidy(self, buffer: bytes) -> Chunk | None:
         """The same rows as `split_any` in under half the time, or None if any is irregular."""
         separator = self.header.separator.encode()
-        if not (tidy := csv_to_json(buffer[:_TIDY_BYTES], separator, self._exported)):
+        if not (tidy := csv_to_json(buffer, separator, self._exported)):
             return None
         if not (rows := self._parse(tidy.json)):
             return None

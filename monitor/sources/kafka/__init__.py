@@ -9,5 +9,5 @@ try:
     import confluent_kafka  # noqa: F401
 except ImportError:
     raise MonitorError(
-        "Kafka needs the `kafka` extra: pip install 'sentiment-monitor[kafka]'"
+        "Kafka needs the `kafka` extra: pip install '.[kafka]' in the project's folder"
     ) from None

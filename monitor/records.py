@@ -109,6 +109,7 @@ class Selection(Struct):
     outcomes: dict[Outcome, int]  # as far as matching can tell; the store settles the rest
     problems: list[str]
     checkpoint: Checkpoint
+    characters: int = 0  # in `texts`
 
 
 class Verdicts(NamedTuple):

@@ -10,6 +10,8 @@ from datetime import datetime
 
 from monitor.cli.output import say
 from monitor.cli.summary import describe
+from monitor.insight.alerts.detection import find_alerts
+from monitor.insight.alerts.wording import headline
 from monitor.pipeline.runner import Pipeline
 from monitor.records import Outcome, Receipt
 from monitor.store.alerts import Alert
@@ -62,9 +64,6 @@ def show_replay(pipeline: Pipeline, receipts: Iterable[Receipt], size: int | Non
 def _show_alerts(
     database: Database, keywords: list[str], first: datetime, last: datetime
 ) -> list[Alert]:
-    from monitor.insight.alerts.detection import find_alerts
-    from monitor.insight.alerts.wording import headline
-
     alerts = find_alerts(database, keywords, first, last)
     for alert in alerts[:ALERTS_SHOWN]:
         say(f"Alert (not sent): {headline(alert)}")

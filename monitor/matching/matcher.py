@@ -9,7 +9,7 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from monitor.config import Watch
 from monitor.matching.language import is_english
-from monitor.matching.phrases import Rule, fold
+from monitor.matching.phrases import FOLDS_TO_ASCII, Rule, fold
 from monitor.records import EVERYTHING, Batch, Outcome, Post, Selection, Skipped
 
 
@@ -21,6 +21,9 @@ class Matcher:
         self.can_read = _any_language if lang == "any" else is_english
         self._rules = [Rule(watch) for watch in watches]
         clues = [(clue, number) for number, rule in enumerate(self._rules) for clue in rule.clues]
+        # Folding every text is slow. For ASCII clues it is enough to suspect a few characters too.
+        self._must_fold = not all(clue.isascii() for clue, _ in clues)
+        clues += [(odd, n) for clue, n in clues for odd in FOLDS_TO_ASCII if fold(odd) in clue]
         self._rule_of_clue = [number for _, number in clues]
         self._clues = BytesAhoCorasick([clue.encode() for clue, _ in clues])
         self._events_seen = 0
@@ -31,10 +34,8 @@ class Matcher:
             yield from ((index, EVERYTHING, text) for index, text in enumerate(texts))
             return
         # One pass over the whole batch finds the suspects, however many keywords there are.
-        # Each piece has a character for each byte, so ASCII texts join with no conversion.
-        pieces = [t if t.isascii() else fold(t).encode().decode("latin-1") for t in texts]
-        haystack = "".join(pieces).encode("latin-1").lower()
-        hits = self._clues.find_matches_as_indexes(haystack, overlapping=True)
+        pieces = list(map(str.encode, map(fold, texts) if self._must_fold else texts))
+        hits = self._clues.find_matches_as_indexes(b"".join(pieces).lower(), overlapping=True)
         ends = list(accumulate(map(len, pieces)))
         rule_of = self._rule_of_clue
         for index, number in sorted({(bisect(ends, at), rule_of[clue]) for clue, at, _ in hits}):
@@ -59,6 +60,7 @@ class Matcher:
             chosen.keywords.append(keyword)
             chosen.texts.append(text)
 
+        chosen.characters = sum(map(len, chosen.texts))
         matched = set(chosen.places)
         foreign -= matched
         outcomes: Counter[Outcome] = Counter()

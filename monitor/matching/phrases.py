@@ -18,6 +18,7 @@ LINK = re.compile(
     r"|(?<![\w.@-])(?:[\w-]++\.)+(?:[a-z]{2,}/\S*|(?:com|org|net)\b(?!\.\w))"
 )
 _SIGN_OF_LINK = re.compile(r"/|\.\w")  # far quicker to look for
+FOLDS_TO_ASCII = "’ßẞſﬀﬁﬂﬃﬄﬅﬆ\u212a\u037e\u1fef"
 
 
 def fold(text: str) -> str:

@@ -1,6 +1,5 @@
 """The first half of the pipeline. It needs neither the model nor the database."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from monitor.config import Settings
@@ -9,8 +8,8 @@ from monitor.pipeline.overlap import in_thread
 from monitor.records import Batch, Checkpoint, Selection
 
 # Batches that pile up behind a busy stage are merged into one transaction, up to this size.
-MERGED_ITEMS = 18_000
-MERGED_CHARACTERS = 4_000_000
+MERGED_ITEMS = 9000
+MERGED_CHARACTERS = 2_000_000
 
 
 def select(settings: Settings, batches: Iterable[Batch], linger: float = 0) -> Iterator[Selection]:
@@ -21,14 +20,16 @@ def _absorb(waiting: Selection, new: Selection) -> bool:
     size = sum(len(s.posts) + len(s.withdrawals) + len(s.problems) for s in (waiting, new))
     if size > MERGED_ITEMS or waiting.checkpoint.feed != new.checkpoint.feed:
         return False
-    if sum(map(len, waiting.texts)) + sum(map(len, new.texts)) > MERGED_CHARACTERS:
+    if waiting.characters + new.characters > MERGED_CHARACTERS:
         return False
     waiting.places += new.places
     waiting.posts += new.posts
     waiting.keywords += new.keywords
     waiting.texts += new.texts
+    waiting.characters += new.characters
     waiting.withdrawals |= new.withdrawals
-    waiting.outcomes = dict(Counter(waiting.outcomes) + Counter(new.outcomes))
+    for outcome, count in new.outcomes.items():
+        waiting.outcomes[outcome] = waiting.outcomes.get(outcome, 0) + count
     waiting.problems += new.problems
     earlier, later = waiting.checkpoint, new.checkpoint
     waiting.checkpoint = Checkpoint(

@@ -106,7 +106,7 @@ class SQLite:
         self._uri = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
         pool = partial(create_engine, "sqlite://", poolclass=QueuePool)
         self.readers = pool(creator=partial(self._connect, 2048), **_ANY_NUMBER)
-        self.writer = pool(creator=partial(self._connect, 32_768), **_ONE_CONNECTION)
+        self.writer = pool(creator=partial(self._connect, 16_384), **_ONE_CONNECTION)
 
     def _connect(self, cache_kib: int) -> sqlite3.Connection:
         connection = sqlite3.connect(

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from monitor.config import Watch
 from monitor.matching import Matcher
+from monitor.matching.phrases import fold
 from monitor.records import MASK, Batch, Checkpoint, Outcome
 from tests.support import post
 
@@ -103,3 +104,8 @@ def test_a_match_depends_on_neither_the_batch_nor_the_other_keywords(keywords, t
 @given(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=8))
 def test_any_keyword_finds_itself(keyword):
     assert masked(keyword, f"\u2003 {keyword} \u2003") == "\u2003 _ \u2003"
+
+
+def test_every_character_that_folds_to_ascii_is_found_by_an_ascii_keyword():
+    odd = [c for c in map(chr, range(0x80, 0x20000)) if fold(c).isascii()]
+    assert [masked(f"a{fold(c)}b", f"A{c}B") for c in odd] == ["_"] * len(odd)

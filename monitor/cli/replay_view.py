@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from operator import attrgetter
 
 from monitor.cli.output import say
 from monitor.cli.summary import describe
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 PROBLEMS_SHOWN = 5
 ALERTS_SHOWN = 20
+_TIME = attrgetter("created_at")
 
 
 def show_replay(pipeline: Pipeline, receipts: Iterable[Receipt], size: int | None) -> list[Alert]:
@@ -42,8 +44,8 @@ def show_replay(pipeline: Pipeline, receipts: Iterable[Receipt], size: int | Non
                 keywords.update(selection.keywords)
                 if other_models:
                     other_models.difference_update(receipt.verdicts.models)
-                if times := [post.created_at for post in selection.posts if post.created_at]:
-                    extremes = [min(times + extremes), max(times + extremes)]
+                times = sorted([*extremes, *filter(None, map(_TIME, selection.posts))])
+                extremes = times[:1] + times[-1:]
                 advance(selection.checkpoint.bytes_read, outcomes.total())
     finally:
         if outcomes:

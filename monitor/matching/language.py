@@ -11,7 +11,8 @@ _UNKNOWN = {"", "und", "zxx", "mul", "art", "qam", "qct", "qht", "qme", "qst"}
 _UNKNOWN |= {"unknown", "undefined", "none", "null", "nan", "n/a", "-"}
 
 # Runs of two or more, since a lone foreign letter is more often part of a face: ¯\_(ツ)_/¯
-_OTHER_SCRIPT = re.compile("[\u0370-\u1cff\u1f00-\u1fff\u3040-\u9fff\uac00-\ud7af]{2,}")
+_OTHER_LETTER = "[\u0370-\u1cff\u1f00-\u1fff\u3040-\u9fff\uac00-\ud7af]"
+_OTHER_SCRIPT = re.compile(f"{_OTHER_LETTER}{_OTHER_LETTER}+")  # searches faster than {2,}
 _LATIN = re.compile("[a-z\u00c0-\u024f]")
 _TAG = re.compile(r"^rt\b|[@#$][\w.-]+")
 

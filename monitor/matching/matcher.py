@@ -37,9 +37,10 @@ class Matcher:
         pieces = list(map(str.encode, map(fold, texts) if self._must_fold else texts))
         hits = self._clues.find_matches_as_indexes(b"".join(pieces).lower(), overlapping=True)
         ends = list(accumulate(map(len, pieces)))
-        rule_of = self._rule_of_clue
-        for index, number in sorted({(bisect(ends, at), rule_of[clue]) for clue, at, _ in hits}):
-            rule = self._rules[number]
+        rule_of, count = self._rule_of_clue, len(self._rules)
+        suspects = [bisect(ends, at) * count + rule_of[clue] for clue, at, _ in hits]
+        for suspect in dict.fromkeys(sorted(suspects)):
+            index, rule = suspect // count, self._rules[suspect % count]
             if (masked := rule.apply(texts[index])) is not None:
                 yield index, rule.keyword, masked
 

@@ -99,6 +99,7 @@ def _send(items: Iterable[object], pipe: Connection, parents_end: Connection, st
             os._exit(1)  # the parent is gone
 
     parents_end.close()
+    os.nice(3)  # when cores are short, the later stages are the slower ones
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     with suppress(OSError):  # multiprocessing has put /dev/null in its place

@@ -8,7 +8,7 @@ from monitor.pipeline.overlap import in_thread
 from monitor.records import Batch, Checkpoint, Selection
 
 # Batches that pile up behind a busy stage are merged into one transaction, up to this size.
-MERGED_ITEMS = 9000
+MERGED_ITEMS = 12_000
 MERGED_CHARACTERS = 2_000_000
 
 

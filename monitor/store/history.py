@@ -6,7 +6,7 @@ from math import nan
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, Select, Table, bindparam, literal, select, union, union_all
+from sqlalchemy import Connection, Select, Table, bindparam, literal, or_, select, union, union_all
 
 from monitor.records import LABELS, AccountDeletion, Deletion, Post, Selection
 from monitor.store.engines import Backend
@@ -56,15 +56,17 @@ def _held_in(table: Table) -> Select[*tuple[Any, ...]]:
     return select(*columns, literal(table is results), pruned).join_from(wanted, table, same)
 
 
-def _of_account(table: Table) -> Select[str]:
-    in_range = (table.c.post_id >= bindparam("prefix")) & (table.c.post_id <= bindparam("last"))
-    return select(table.c.post_id).where(in_range, table.c.source == bindparam("source"))
+def _between(table: Table) -> Select[str]:
+    post_id = table.c.post_id
+    return select(post_id).where(post_id >= bindparam("first"), post_id <= bindparam("last"))
 
 
+_TABLES = (results, unsure, erased)
 _HELD = union_all(_held_in(results), _held_in(unsure))
 _ERASED = select(erased).join_from(wanted, erased, erased.c.post_id == wanted.c.post_id)
 _ALIASED = select(aliases).join_from(wanted, aliases, aliases.c.alias == wanted.c.post_id)
-_OF_ACCOUNT = union(_of_account(results), _of_account(unsure), _of_account(erased))
+_ANY_BETWEEN = select(or_(*(_between(table).exists() for table in _TABLES)))
+_OF_ACCOUNT = union(*(_between(t).where(t.c.source == bindparam("source")) for t in _TABLES))
 
 
 def look_up(
@@ -73,10 +75,12 @@ def look_up(
     backend.ensure_scratch(connection, wanted)
     targets = _find_targets(connection, backend, selection)
     withdrawn = [post_id for keys in targets.values() for _, post_id, _ in keys]
-    _want(
-        connection, backend, rows["post_id"] + withdrawn, rows["fingerprint"] + [0] * len(withdrawn)
-    )
+    ids = rows["post_id"] + withdrawn
     histories: defaultdict[Key, History] = defaultdict(History)
+    # Most feeds come in the order of their ids, and then one probe clears the whole batch.
+    if not ids or not connection.scalar(_ANY_BETWEEN, {"first": min(ids), "last": max(ids)}):
+        return Background(histories, targets)
+    _want(connection, backend, ids, rows["fingerprint"] + [0] * len(withdrawn))
     for (
         *identity,
         created_at,
@@ -121,7 +125,7 @@ def _find_targets(
         if not isinstance(event, AccountDeletion):
             return {real_ids.get((event.source, event.post_id), event.post_id)}
         source, prefix = event.source, event.prefix
-        bounds = {"source": source, "prefix": prefix, "last": prefix + "\U0010ffff"}
+        bounds = {"source": source, "first": prefix, "last": prefix + "\U0010ffff"}
         in_batch = {post.post_id for post in selection.posts if post.post_id.startswith(prefix)}
         return in_batch.union(connection.scalars(_OF_ACCOUNT, bounds))
 

@@ -161,7 +161,8 @@ def _write_report(result: "Evaluation") -> None:
 
 
 def _write_scores(result: "Evaluation", before: "Evaluation | None" = None) -> None:
-    scores = [*result.voters.items(), ("vote", result.vote)]
+    refereed = result.model.startswith("referee")
+    scores = [*result.voters.items(), ("vote with referee" if refereed else "vote", result.vote)]
     scores += [("vote before adapting", before.vote)] if before else []
     rows = [(name, score.accuracy, score.macro_recall) for name, score in scores]
     write_rows(("voter", "accuracy", "macro_recall"), rows, OutputFormat.TABLE)

@@ -16,12 +16,12 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.config import Watch
+from monitor.config import Watch, load_settings
 from monitor.insight.stopwords import STOPWORDS
 from monitor.insight.totals import keyword_totals
 from monitor.matching import Matcher
+from monitor.pipeline.scoring import load_judge
 from monitor.records import LABELS, Batch, Checkpoint
-from monitor.sentiment.ensemble import load_ensemble
 from monitor.store.database import open_database
 from monitor.store.queries import Filter
 from tests.support import feed, post
@@ -83,8 +83,8 @@ def corrected(outputs, truth):
     return correct
 
 
-def choose(paths):
-    judge, random = load_ensemble(), np.random.default_rng(0)
+def choose(paths, referee):
+    judge, random = load_judge(load_settings(referee=referee)), np.random.default_rng(0)
     sets = {Path(path).stem: load(path) for path in paths}
     verdicts = {name: judge.judge(texts) for name, (texts, _) in sets.items()}
     labels = {name: np.eye(3)[found.labels] for name, found in verdicts.items()}
@@ -127,11 +127,12 @@ def choose(paths):
         print(f"{'mean, ' + kind:24}", *(f"{error:21.3f}" for error in np.mean(rows, axis=0)))
 
 
-def names(paths):
+def names(paths, referee):
     from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
     texts, truth = load(*paths)
-    groups, judge = members(texts, frequent_names(texts)), load_ensemble()
+    groups = members(texts, frequent_names(texts))
+    judge = load_judge(load_settings(referee=referee))
     reports = []
     for threshold in (0, 1):
         with (
@@ -162,5 +163,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("task", choices=["choose", "names"])
     parser.add_argument("files", nargs="+")
+    parser.add_argument("--referee", action="store_true")
     arguments = parser.parse_args()
-    {"choose": choose, "names": names}[arguments.task](arguments.files)
+    {"choose": choose, "names": names}[arguments.task](arguments.files, arguments.referee)

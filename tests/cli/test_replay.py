@@ -84,7 +84,7 @@ def test_a_replay_killed_at_several_points_resumes_to_the_same_database(monitor)
             wait_until(lambda rows=rows: stored() >= rows, process)
             process.send_signal(number)
             process.stderr.read()  # ends only once the reading process has gone too
-        assert stored() < total
+        assert stored() < total or number == signal.SIGTERM  # which commits all that was read
     monitor(*replay)
     assert everything("monitor.db") == everything("unbroken.db")
 

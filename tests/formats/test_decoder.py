@@ -134,7 +134,7 @@ def test_records_inside_a_wrapper_are_read():
         (b'{"text": "a \\ud83d"}', "lone surrogate"),
         (b'{"text": "\\ude00 and more words"}', "lone surrogate"),
         (b'{"text": "caf\xe9"}', "--encoding"),
-        (b'{"text": "a", "b": ' + b"[" * 100_000, "nested too deeply"),
+        (b'{"text": "a", "b": ' + b"[" * 3_000_000, "nested too deeply"),
         (b'{"words": "a"}', "'words': name the right one with --text-field"),
         (b'{"text": "a", "date": "soon"}', "'soon' is not a time"),
         (b'{"text": "a", "id": "%b"}' % (b"1" * 513), "longer than 512"),

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, field
 
-from monitor.formats.dates import EPOCH, read_time
+from monitor.formats.dates import read_time
 from monitor.formats.parsing import (
     NEWEST_VERSION,
     NOT_A_POST,
@@ -18,6 +18,7 @@ from monitor.formats.parsing import (
     parse,
 )
 from monitor.records import AccountDeletion, Deletion, Event, Post
+from monitor.times import EPOCH
 
 SOURCE = "bluesky"
 POSTS = "app.bsky.feed.post"

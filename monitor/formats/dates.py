@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import Literal
 
 from monitor.formats.parsing import Malformed, Misread
+from monitor.times import EPOCH
 
 DateOrder = Literal["dmy", "mdy"]
 
 _from_iso = datetime.fromisoformat
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _SPREADSHEET_DAYS = range(30_000, 70_000)  # 1982 to 2091; as Unix times, all on 1 January 1970

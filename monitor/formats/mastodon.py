@@ -8,10 +8,11 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from monitor.formats.dates import EPOCH, read_time
+from monitor.formats.dates import read_time
 from monitor.formats.markup import visible_text
 from monitor.formats.parsing import Json, Malformed, ShortId, checked_id, parse
 from monitor.records import Deletion, Event, Post
+from monitor.times import EPOCH
 
 SOURCE = "mastodon"
 _MILLISECOND = timedelta(milliseconds=1)

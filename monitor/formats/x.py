@@ -10,9 +10,10 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from monitor.formats import parsing
-from monitor.formats.dates import EPOCH, read_time
+from monitor.formats.dates import read_time
 from monitor.formats.parsing import NEWEST_VERSION, NOT_A_POST, Json, Malformed, ShortId, unescape
 from monitor.records import Event, Post
+from monitor.times import EPOCH
 
 SOURCE = "x"
 LINK = "https://x.com/i/status/"

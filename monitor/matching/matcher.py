@@ -13,11 +13,15 @@ from monitor.matching.phrases import FOLDS_TO_ASCII, Rule, fold
 from monitor.records import EVERYTHING, Batch, Outcome, Post, Selection, Skipped
 
 
+def keywords_of(watches: Sequence[Watch]) -> list[str]:
+    return [watch.name for watch in watches] or [EVERYTHING]
+
+
 class Matcher:
     """With no watches, every post matches, under the keyword `*`."""
 
     def __init__(self, watches: Sequence[Watch], lang: str) -> None:
-        self.keywords = [watch.name for watch in watches] or [EVERYTHING]
+        self.keywords = keywords_of(watches)
         self.can_read = _any_language if lang == "any" else is_english
         self._rules = [Rule(watch) for watch in watches]
         clues = [(clue, number) for number, rule in enumerate(self._rules) for clue in rule.clues]

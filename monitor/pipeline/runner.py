@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 from monitor.config import Settings
-from monitor.matching import Matcher
+from monitor.matching import keywords_of
 from monitor.pipeline.overlap import in_thread
 from monitor.pipeline.scoring import load_judge
 from monitor.pipeline.selecting import select
@@ -23,8 +23,7 @@ class Pipeline:
         settings = with_stored_names(database, settings)
         self.settings, self.database = settings, database
         self.judge = judge or load_judge(settings)
-        keywords = Matcher(settings.watch, settings.lang).keywords
-        self._writer = Writer(database, settings.min_confidence, keywords, scope)
+        self._writer = Writer(database, settings.min_confidence, keywords_of(settings.watch), scope)
 
     def run(self, batches: Iterable[Batch]) -> Iterator[Receipt]:
         """Yields after each commit. A source's error is raised once its batches are committed."""

@@ -12,9 +12,8 @@ from monitor.records import LABELS
 from monitor.store.database import Database
 from monitor.store.queries import Filter, find_series
 from monitor.store.schema.posts import SPANS, UNDATED, results, totals, unsure
-from monitor.times import to_text
+from monitor.times import EPOCH, to_text
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
 FIRST = datetime.min.replace(tzinfo=UTC)
 LAST = datetime.max.replace(tzinfo=UTC, microsecond=999_000)

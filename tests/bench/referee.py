@@ -21,6 +21,7 @@ import numpy as np
 from monitor.records import LABELS
 from monitor.sentiment.ensemble import load_ensemble
 from monitor.sentiment.referee import load_referee
+from tests.bench.replay import read_rows
 
 PEER = "FacebookAI/roberta-base"
 THRESHOLD = 0.8
@@ -68,7 +69,7 @@ def main():
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--peer-posts", type=int, default=640)
     args = parser.parse_args()
-    rows = [json.loads(line) for line in args.data.read_bytes().splitlines()]
+    rows = read_rows(args.data)
     texts, truth = [r["text"] for r in rows], np.array([LABELS.index(r["label"]) for r in rows])
 
     voters = load_ensemble()

@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import NoReturn
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -17,10 +17,10 @@ from monitor.records import Event
 from monitor.sources.live.link import Link
 from monitor.sources.live.retry import Backoff, Failure, Incurable, Interruption, Policy
 from monitor.store.health import State
+from monitor.times import EPOCH
 
 POSTS = "app.bsky.feed.post"
 LARGEST_FRAME = 32 * 2**20  # bytes, as in Jetstream's own client; hosts are asked to skip larger
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 BEHIND = timedelta(seconds=30)  # beyond this, it is catching up
 

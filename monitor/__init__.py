@@ -7,15 +7,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from monitor.sentiment.classifier import VoteClassifier, load_model, save_model
-    from monitor.sentiment.features import find_features
+    from monitor.sentiment.text.features import find_features as find_features
+    from monitor.sentiment.vote.classifier import VoteClassifier as VoteClassifier
+    from monitor.sentiment.vote.classifier import load_model as load_model
+    from monitor.sentiment.vote.classifier import save_model as save_model
 
-__all__ = ["VoteClassifier", "find_features", "load_model", "save_model"]
+_HOMES = {
+    "find_features": "sentiment.text.features",
+    "VoteClassifier": "sentiment.vote.classifier",
+    "load_model": "sentiment.vote.classifier",
+    "save_model": "sentiment.vote.classifier",
+}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'monitor' has no attribute {name!r}")
-    module = "features" if name == "find_features" else "classifier"
-    globals()[name] = getattr(import_module(f"monitor.sentiment.{module}"), name)
+    globals()[name] = getattr(import_module(f"monitor.{_HOMES[name]}"), name)
     return globals()[name]

@@ -11,7 +11,7 @@ from monitor.matching import Matcher
 from monitor.records import Batch, Checkpoint, Post, Verdicts
 from monitor.store.database import open_database
 from monitor.store.schema import metadata
-from monitor.store.writer import Writer
+from monitor.store.write.writer import Writer
 
 NOON = datetime(2027, 1, 2, 12, tzinfo=UTC)
 

@@ -35,9 +35,9 @@ def alerts(
 
     from monitor.config import load_settings
     from monitor.insight.alerts.detection import find_alerts
-    from monitor.store.alerts import Alert, read_alerts
     from monitor.store.database import open_database
-    from monitor.store.queries import Filter
+    from monitor.store.read.queries import Filter
+    from monitor.store.state.alerts import Alert, read_alerts
     from monitor.times import parse_moment, to_text
 
     settings = load_settings(config, db=db)

@@ -35,10 +35,10 @@ def demo(
     from monitor.config import load_settings
     from monitor.pipeline.runner import Pipeline
     from monitor.records import Batch, Checkpoint, Event
-    from monitor.store.alerts import save_alerts
     from monitor.store.database import open_database
-    from monitor.store.queries import Filter, find_series
-    from monitor.store.retention import clear
+    from monitor.store.read.queries import Filter, find_series
+    from monitor.store.state.alerts import save_alerts
+    from monitor.store.write.retention import clear
 
     settings = replace(load_settings(db=db), watch=tuple(WATCHES))
     posts = list(invented_day(datetime.now(UTC)))

@@ -114,7 +114,7 @@ def status(
     from monitor.cli.status import forget_ended, show_status
     from monitor.config import load_settings
     from monitor.store.database import open_database
-    from monitor.store.queries import Filter
+    from monitor.store.read.queries import Filter
 
     settings = load_settings(config, db=db)
     wanted = Filter(keywords=keyword or (), sources=source or ())
@@ -141,8 +141,8 @@ def prune(
     from datetime import UTC, datetime
 
     from monitor.config import load_settings
-    from monitor.store import retention
     from monitor.store.database import open_database
+    from monitor.store.write import retention
     from monitor.times import parse_duration
 
     settings = load_settings(config, db=db)

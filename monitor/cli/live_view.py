@@ -14,7 +14,7 @@ from monitor.escaping import for_terminal
 from monitor.records import LABELS, Outcome, Receipt
 from monitor.sources.live.background import repeating
 from monitor.sources.live.heartbeat import Conditions
-from monitor.store.health import State
+from monitor.store.state.health import State
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

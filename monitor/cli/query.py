@@ -46,7 +46,7 @@ def query(
     """Show stored results, newest first."""
     from monitor.config import load_settings
     from monitor.store.database import open_database
-    from monitor.store.queries import COLUMNS, Filter, find_results, find_series
+    from monitor.store.read.queries import COLUMNS, Filter, find_results, find_series
     from monitor.times import parse_moment
 
     settings = load_settings(config, db=db, min_confidence=min_confidence)

@@ -38,9 +38,9 @@ def relay(
     from monitor.sources.live.background import PATIENCE, stopping_after
     from monitor.sources.live.heartbeat import beating
     from monitor.store.database import open_database
-    from monitor.store.feeds import read_positions
-    from monitor.store.health import LIVE_SCOPE
-    from monitor.store.queries import with_stored_names
+    from monitor.store.read.queries import with_stored_names
+    from monitor.store.state.feeds import read_positions
+    from monitor.store.state.health import LIVE_SCOPE
     from monitor.times import parse_duration
 
     settings = live_settings(config, keywords, db=db)

@@ -15,9 +15,9 @@ from monitor.insight.alerts.detection import find_alerts
 from monitor.insight.alerts.wording import headline
 from monitor.pipeline.runner import Pipeline
 from monitor.records import Outcome, Receipt
-from monitor.store.alerts import Alert
 from monitor.store.database import Database
-from monitor.store.queries import read_models
+from monitor.store.read.queries import read_models
+from monitor.store.state.alerts import Alert
 
 log = logging.getLogger(__name__)
 

@@ -31,7 +31,7 @@ def replay_files(
         pipeline, saved = None, {}
         # A new database has no positions, so reading can start while the libraries still load.
         if "://" in settings.db or Path(settings.db).expanduser().exists():
-            from monitor.store.feeds import read_positions
+            from monitor.store.state.feeds import read_positions
 
             pipeline = _open_pipeline(stack, settings, scope, stop)
             settings, saved = pipeline.settings, read_positions(pipeline.database, scope)

@@ -40,7 +40,7 @@ def report(
     from monitor.insight.periods import parse_zone
     from monitor.insight.totals import keyword_totals, period_totals
     from monitor.store.database import open_database
-    from monitor.store.queries import Filter
+    from monitor.store.read.queries import Filter
     from monitor.times import parse_duration, parse_moment
 
     settings, zone = load_settings(config, db=db), parse_zone(tz)

@@ -17,8 +17,8 @@ from monitor.insight.periods import fitting_length
 from monitor.insight.terms import Reasons, behind_sides
 from monitor.insight.totals import KeywordTotals, PeriodTotals, Totals, period_totals, time_range
 from monitor.store.database import Database
-from monitor.store.queries import Filter
-from monitor.store.sums import LAST, read_keywords
+from monitor.store.read.queries import Filter
+from monitor.store.read.sums import LAST, read_keywords
 
 Rows = tuple[Sequence[str], Iterable[Row]]  # the columns first
 

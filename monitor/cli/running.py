@@ -20,9 +20,9 @@ from monitor.sources.live import TOKENS, open_hub, read_token
 from monitor.sources.live.background import PATIENCE, repeating, stopping_after
 from monitor.sources.live.heartbeat import Conditions, beating
 from monitor.store.database import Database, open_database
-from monitor.store.feeds import read_positions
-from monitor.store.health import LIVE_SCOPE, State
-from monitor.store.retention import prune
+from monitor.store.state.feeds import read_positions
+from monitor.store.state.health import LIVE_SCOPE, State
+from monitor.store.write.retention import prune
 
 log = logging.getLogger(__name__)
 

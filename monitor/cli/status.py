@@ -13,10 +13,10 @@ from monitor.escaping import for_terminal
 from monitor.insight.health import SourceHealth, read_health
 from monitor.records import Gap, Outcome
 from monitor.store.database import Database, open_database
-from monitor.store.feeds import read_gaps, read_outcomes
-from monitor.store.health import State, forget_heartbeats, read_heartbeats
-from monitor.store.queries import Filter
-from monitor.store.spend import SpendLedger
+from monitor.store.read.queries import Filter
+from monitor.store.state.feeds import read_gaps, read_outcomes
+from monitor.store.state.health import State, forget_heartbeats, read_heartbeats
+from monitor.store.state.spend import SpendLedger
 from monitor.times import to_text
 
 GAPS_SHOWN = 3

@@ -69,8 +69,8 @@ def train(
         raise UsageError("name the labelled files to train on, or use --recipe classic")
     _check_output(output)
 
-    from monitor.sentiment.ensemble import Ensemble
-    from monitor.sentiment.modelfile import read_model, write_model
+    from monitor.sentiment.vote.ensemble import Ensemble
+    from monitor.sentiment.vote.modelfile import read_model, write_model
     from monitor.training.evaluation import evaluate
     from monitor.training.examples import Layout, read_examples
 

@@ -7,7 +7,7 @@ gains little and would hold for one model only (docs/reports.md).
 from math import sqrt
 from typing import NamedTuple
 
-from monitor.store.sums import Sums
+from monitor.store.read.sums import Sums
 
 WHOLE = 10_000  # shares are whole parts of this, so that the three add up exactly
 

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from monitor.insight.health import WORKING, open_gaps, read_health
 from monitor.insight.periods import MINUTE
 from monitor.records import Gap
-from monitor.store.coverage import read_gaps_by_keyword
 from monitor.store.database import Database
-from monitor.store.health import State
-from monitor.store.queries import Filter
-from monitor.store.sums import read_extent
+from monitor.store.read.coverage import read_gaps_by_keyword
+from monitor.store.read.queries import Filter
+from monitor.store.read.sums import read_extent
+from monitor.store.state.health import State
 
 
 def gaps_by_keyword(database: Database, wanted: Filter) -> dict[str, list[Gap]]:

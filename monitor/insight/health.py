@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from monitor.records import Gap
 from monitor.store.database import Database
-from monitor.store.feeds import read_positions
-from monitor.store.health import (
+from monitor.store.read.queries import Filter
+from monitor.store.state.feeds import read_positions
+from monitor.store.state.health import (
     LIVE_SCOPE,
     PLATFORMS,
     USUAL_LAG,
@@ -20,7 +21,6 @@ from monitor.store.health import (
     read_last_post,
     still_relevant,
 )
-from monitor.store.queries import Filter
 
 LONGEST_CONNECTING = timedelta(minutes=1)
 LONGEST_LAG = timedelta(minutes=5)  # of a source that says it is live

@@ -18,9 +18,9 @@ from msgspec.structs import replace
 from monitor.insight.periods import DAY
 from monitor.insight.stopwords import STOPWORDS
 from monitor.store.database import Database
-from monitor.store.queries import Filter
-from monitor.store.samples import StoredPost, read_sample
-from monitor.store.sums import FIRST, read_extent
+from monitor.store.read.queries import Filter
+from monitor.store.read.samples import StoredPost, read_sample
+from monitor.store.read.sums import FIRST, read_extent
 
 SAMPLE = 2000  # posts
 CHARACTERS_READ = 1000  # of each post

@@ -10,8 +10,8 @@ from monitor.pipeline.scoring import load_judge
 from monitor.pipeline.selecting import select
 from monitor.records import Batch, Judge, Receipt, Selection
 from monitor.store.database import Database
-from monitor.store.queries import with_stored_names
-from monitor.store.writer import Writer
+from monitor.store.read.queries import with_stored_names
+from monitor.store.write.writer import Writer
 
 
 class Pipeline:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from monitor.config import Settings
 from monitor.records import Judge
-from monitor.sentiment.ensemble import Ensemble, load_ensemble
+from monitor.sentiment.vote.ensemble import Ensemble, load_ensemble
 
 
 def load_judge(settings: Settings) -> Judge:
@@ -18,6 +18,6 @@ def load_voters(settings: Settings) -> Ensemble:
 def add_referee(voters: Judge, settings: Settings) -> Judge:
     if not (settings.referee or settings.referee_model):
         return voters
-    from monitor.sentiment.referee import load_referee
+    from monitor.sentiment.referee.judge import load_referee
 
     return load_referee(voters, settings.referee_model or None)

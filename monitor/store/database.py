@@ -11,8 +11,8 @@ from sqlalchemy import Connection, Engine, select
 from sqlalchemy.exc import DBAPIError
 
 from monitor.errors import MissingDatabase, MonitorError
-from monitor.store import migrations
 from monitor.store.engines import Backend, choose_backend
+from monitor.store.schema import migrations
 from monitor.store.schema.base import about
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ from scipy.optimize import Bounds, minimize
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
-from monitor.sentiment.folding import TO_MARGINS, TO_SCORES
-from monitor.sentiment.kernels import Array
-from monitor.sentiment.modelfile import Model
+from monitor.sentiment.vote.folding import TO_MARGINS, TO_SCORES
+from monitor.sentiment.vote.kernels import Array
+from monitor.sentiment.vote.modelfile import Model
 from monitor.training.calibration import find_margins
 from monitor.training.examples import Examples
 from monitor.training.matrix import TYPICAL, Presence, balanced, length_scale, normalised

@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from monitor.records import LABELS
-from monitor.sentiment.kernels import Array
-from monitor.sentiment.modelfile import PAIRS, Model
+from monitor.sentiment.vote.kernels import Array
+from monitor.sentiment.vote.modelfile import PAIRS, Model
 from monitor.training.examples import Examples
 from monitor.training.matrix import Presence
 

@@ -13,10 +13,10 @@ from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 from sklearn.svm import LinearSVC, NuSVC
 
 from monitor.errors import MonitorError
-from monitor.sentiment.features import find_features
-from monitor.sentiment.folding import fold_voters
 from monitor.sentiment.labels import parse_label
-from monitor.sentiment.modelfile import Model
+from monitor.sentiment.text.features import find_features
+from monitor.sentiment.vote.folding import fold_voters
+from monitor.sentiment.vote.modelfile import Model
 from monitor.training.examples import Examples
 from monitor.training.progress import steps
 

@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Struct
 
 from monitor.records import LABELS, Judge, Verdicts
-from monitor.sentiment.ensemble import Ensemble
-from monitor.sentiment.features import find_features
-from monitor.sentiment.kernels import Array
+from monitor.sentiment.text.features import find_features
+from monitor.sentiment.vote.ensemble import Ensemble
+from monitor.sentiment.vote.kernels import Array
 from monitor.training.examples import Examples
 
 INFORMATIVE = 15

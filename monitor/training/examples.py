@@ -10,8 +10,8 @@ import numpy as np
 from monitor.errors import MonitorError, UsageError
 from monitor.formats.fields import USUAL_NAMES, normalise
 from monitor.records import LABELS
-from monitor.sentiment.kernels import Array
 from monitor.sentiment.labels import parse_label
+from monitor.sentiment.vote.kernels import Array
 from monitor.sources.file import read_records
 
 LABEL_NAMES = ("label", "sentiment", "sentimentlabel", "polarity", "class", "target", "category")

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from monitor.sentiment.features import find_features
-from monitor.sentiment.kernels import Array
+from monitor.sentiment.text.features import find_features
+from monitor.sentiment.vote.kernels import Array
 
 TYPICAL = 6.0  # √(1 + the number of features) in a tweet
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from monitor.errors import MonitorError
 from monitor.records import LABELS
-from monitor.sentiment.modelfile import Model
+from monitor.sentiment.vote.modelfile import Model
 from monitor.training.adaptation import adapt
 from monitor.training.calibration import calibrate, with_neutral_blank
 from monitor.training.examples import Examples

@@ -9,10 +9,10 @@ from fastapi import APIRouter, Query, Response
 from monitor.insight.health import read_health
 from monitor.insight.terms import Sides, Term, behind_change, behind_sides, rising_terms
 from monitor.insight.totals import KeywordTotals, keyword_totals
-from monitor.store.alerts import Alert, read_alerts
 from monitor.store.database import open_database
-from monitor.store.queries import Filter, find_results, find_series
-from monitor.store.sums import read_extent
+from monitor.store.read.queries import Filter, find_results, find_series
+from monitor.store.read.sums import read_extent
+from monitor.store.state.alerts import Alert, read_alerts
 from monitor.web.parameters import Comparison, Location, Page, Periods, Scope
 from monitor.web.replies import Result, Results, Status, Timeline, described, reply
 from monitor.web.timeline import is_running, read_timeline

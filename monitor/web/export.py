@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from monitor.escaping import for_csv
 from monitor.insight.totals import Totals
 from monitor.store.database import open_database
-from monitor.store.queries import COLUMNS, Filter, find_results
+from monitor.store.read.queries import COLUMNS, Filter, find_results
 from monitor.web.parameters import Location, Periods, Search
 from monitor.web.timeline import read_timeline
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from monitor.errors import UsageError
 from monitor.insight.periods import parse_zone
-from monitor.store.queries import Filter
+from monitor.store.read.queries import Filter
 from monitor.times import parse_moment
 
 MAX_LIMIT = 1000

@@ -12,11 +12,11 @@ from prometheus_client.registry import Collector
 from monitor.errors import MonitorError
 from monitor.insight.health import read_health
 from monitor.insight.totals import keyword_totals
-from monitor.store.alerts import QUIET, read_alerts
 from monitor.store.database import Database, open_database
-from monitor.store.feeds import read_outcomes
-from monitor.store.queries import Filter
-from monitor.store.spend import SpendLedger
+from monitor.store.read.queries import Filter
+from monitor.store.state.alerts import QUIET, read_alerts
+from monitor.store.state.feeds import read_outcomes
+from monitor.store.state.spend import SpendLedger
 from monitor.web.parameters import Location
 from monitor.web.replies import Health, described, reply
 

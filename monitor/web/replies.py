@@ -11,7 +11,7 @@ from msgspec import Struct
 from monitor.insight.health import SourceHealth
 from monitor.insight.totals import PeriodTotals
 from monitor.records import Gap
-from monitor.store.alerts import Alert
+from monitor.store.state.alerts import Alert
 
 Schema = dict[str, Any]
 COMPONENTS: dict[str, Schema] = {}  # every struct that `described` has met, by name

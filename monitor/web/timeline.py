@@ -8,9 +8,9 @@ from monitor.insight.gaps import find_gaps
 from monitor.insight.health import WORKING, SourceHealth, read_health
 from monitor.insight.periods import fitting_length
 from monitor.insight.totals import period_totals, time_range
-from monitor.store.alerts import read_alerts
 from monitor.store.database import Database
-from monitor.store.health import State
+from monitor.store.state.alerts import read_alerts
+from monitor.store.state.health import State
 from monitor.times import parse_duration
 from monitor.web.parameters import Periods
 from monitor.web.replies import Timeline

@@ -22,8 +22,8 @@ from monitor.matching import Matcher
 from monitor.pipeline.scoring import load_judge
 from monitor.records import Batch, Checkpoint
 from monitor.store.database import open_database
-from monitor.store.feeds import read_outcomes
-from monitor.store.writer import Writer
+from monitor.store.state.feeds import read_outcomes
+from monitor.store.write.writer import Writer
 from tests.bench.peers import KEYWORD
 from tests.bench.replay import read_rows, write_feed
 from tests.conftest import MONITOR

@@ -23,7 +23,7 @@ from monitor.matching import Matcher
 from monitor.pipeline.scoring import load_judge
 from monitor.records import LABELS, Batch, Checkpoint
 from monitor.store.database import open_database
-from monitor.store.queries import Filter
+from monitor.store.read.queries import Filter
 from tests.support import feed, post
 
 NET = np.array([-1, 0, 1])

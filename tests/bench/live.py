@@ -19,8 +19,8 @@ import psutil
 
 from monitor.records import Checkpoint
 from monitor.store.database import open_database
-from monitor.store.feeds import save_checkpoint
-from monitor.store.health import LIVE_SCOPE, position_name
+from monitor.store.state.feeds import save_checkpoint
+from monitor.store.state.health import LIVE_SCOPE, position_name
 from monitor.times import to_text
 from tests.conftest import MONITOR
 from tests.servers.harness import running, select, until

@@ -25,7 +25,7 @@ from monitor.config import load_settings
 from monitor.insight.totals import keyword_totals, time_range
 from monitor.records import Post, Verdicts
 from monitor.store.database import open_database
-from monitor.store.queries import Filter
+from monitor.store.read.queries import Filter
 from monitor.web.server import serving
 from tests.conftest import MONITOR
 from tests.support import feed

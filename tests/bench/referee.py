@@ -19,8 +19,8 @@ from pathlib import Path
 import numpy as np
 
 from monitor.records import LABELS
-from monitor.sentiment.ensemble import load_ensemble
-from monitor.sentiment.referee import load_referee
+from monitor.sentiment.referee.judge import load_referee
+from monitor.sentiment.vote.ensemble import load_ensemble
 from tests.bench.replay import read_rows
 
 PEER = "FacebookAI/roberta-base"

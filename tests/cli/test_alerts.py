@@ -2,8 +2,8 @@ import json
 from pathlib import Path
 
 from monitor.insight.alerts.detection import find_alerts
-from monitor.store.alerts import save_alerts
 from monitor.store.database import open_database
+from monitor.store.state.alerts import save_alerts
 from tests.insight.alerts.webhook import SECRET, incident, webhook
 from tests.servers.fixtures import clock, x  # noqa: F401
 from tests.servers.harness import running, select, until

@@ -5,7 +5,7 @@ import pytest
 from monitor.cli.demo_feed import WATCHES, invented_day
 from monitor.insight.alerts.detection import find_alerts
 from monitor.insight.alerts.wording import explain
-from monitor.sentiment.ensemble import load_ensemble
+from monitor.sentiment.vote.ensemble import load_ensemble
 from monitor.store.database import open_database
 from tests.support import NOON, feed
 

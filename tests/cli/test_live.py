@@ -15,7 +15,7 @@ import requests
 
 from monitor.records import Gap
 from monitor.store.database import open_database
-from monitor.store.health import Heartbeat, State, save_heartbeats
+from monitor.store.state.health import Heartbeat, State, save_heartbeats
 from tests import support
 from tests.servers.fixtures import bluesky, clock, mastodon, x  # noqa: F401
 from tests.servers.harness import running, select, until

@@ -11,8 +11,9 @@ from monitor.insight.health import open_gaps, read_health
 from monitor.records import Checkpoint, Gap
 from monitor.sources.live.heartbeat import beating
 from monitor.store.database import open_database
-from monitor.store.feeds import save_checkpoint
-from monitor.store.health import (
+from monitor.store.read.queries import Filter
+from monitor.store.state.feeds import save_checkpoint
+from monitor.store.state.health import (
     LIVE_SCOPE,
     Condition,
     Heartbeat,
@@ -22,8 +23,7 @@ from monitor.store.health import (
     save_heartbeats,
     this_machine,
 )
-from monitor.store.queries import Filter
-from monitor.store.spend import SpendLedger
+from monitor.store.state.spend import SpendLedger
 from tests.support import NOON, dump, feed, post
 
 ALL = Filter()

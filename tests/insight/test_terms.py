@@ -5,9 +5,9 @@ from random import Random
 import pytest
 
 from monitor.insight.terms import Reasons, behind_sides, rising_terms
-from monitor.store.queries import Filter
-from monitor.store.retention import prune
-from monitor.store.samples import read_sample
+from monitor.store.read.queries import Filter
+from monitor.store.read.samples import read_sample
+from monitor.store.write.retention import prune
 from tests.support import NOON, feed, post
 
 FILLER = ("phone", "shop", "city", "order", "screen", "box", "week", "friend")

@@ -8,7 +8,7 @@ import pytest
 from monitor.config import Watch
 from monitor.matching import Matcher
 from monitor.records import LABELS, MASK
-from monitor.sentiment.ensemble import load_ensemble
+from monitor.sentiment.vote.ensemble import load_ensemble
 
 ENSEMBLE = load_ensemble()
 THINGS = [MASK, "the hotel", "their support", "this laptop", f"my {MASK} order"]

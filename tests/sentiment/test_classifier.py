@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from monitor import VoteClassifier, find_features, load_model, save_model
 from monitor.errors import MonitorError
-from monitor.sentiment.ensemble import load_ensemble
+from monitor.sentiment.vote.ensemble import load_ensemble
 from tests.sentiment.invented import invent
 
 TEXTS = [text for text, _ in invent(300, seed=1, noise=0.9)] + ["", "zebra"]

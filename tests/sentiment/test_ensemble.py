@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from monitor import find_features, load_model
 from monitor.records import LABELS
-from monitor.sentiment import scorer
-from monitor.sentiment.features import MAX_CHARACTERS
+from monitor.sentiment.text.features import MAX_CHARACTERS
+from monitor.sentiment.vote import scorer
 from monitor.training.calibration import find_margins
 from tests.sentiment.invented import invent
 from tests.sentiment.test_features import awkward
@@ -83,7 +83,7 @@ def test_an_explanation_gives_the_votes_and_the_heaviest_words():
 
 def test_scoring_imports_no_training_library_and_loading_no_compiler():
     code = (
-        "import sys; from monitor.sentiment.ensemble import load_ensemble\n"
+        "import sys; from monitor.sentiment.vote.ensemble import load_ensemble\n"
         "heavy = lambda: [m for m in ('numba', 'nltk', 'sklearn') if m in sys.modules]\n"
         "ensemble = load_ensemble(); print(heavy()); ensemble.judge(['good']); print(heavy())"
     )

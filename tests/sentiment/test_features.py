@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from monitor import find_features
 from monitor.records import MASK
-from monitor.sentiment import kernels
-from monitor.sentiment.features import MAX_CHARACTERS, SPELLING, scan_buffers, to_codes
+from monitor.sentiment.text.features import MAX_CHARACTERS, SPELLING, scan_buffers, to_codes
+from monitor.sentiment.vote import kernels
 
 PIECES = [
     *"aot1 .,:;-_/()<3'’@#!?\n\0😂İß",
@@ -118,7 +118,7 @@ def test_it_works_with_nowhere_to_cache_compiled_code():
     # This locator serves notebooks alone, so Numba finds no folder, as in a read-only install.
     environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     code = (
-        "from monitor.sentiment import features, kernels\n"
+        "from monitor.sentiment.text import features; from monitor.sentiment.vote import kernels\n"
         "print(kernels.scan.stats.cache_path, *features.find_features('Good'))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)

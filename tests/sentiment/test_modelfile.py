@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from monitor.errors import MonitorError
-from monitor.sentiment.ensemble import load_ensemble
-from monitor.sentiment.folding import mean_of_scores
-from monitor.sentiment.modelfile import Model, read_model, write_model
+from monitor.sentiment.vote.ensemble import load_ensemble
+from monitor.sentiment.vote.folding import mean_of_scores
+from monitor.sentiment.vote.modelfile import Model, read_model, write_model
 
 PATH = Path("model.pickle")
 TINY = Model(

@@ -19,7 +19,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from monitor.errors import MonitorError
 from monitor.records import LABELS, MASK, Verdicts
-from monitor.sentiment.referee import load_referee
+from monitor.sentiment.referee.judge import load_referee
 
 CUES = {"negative": "awful", "neutral": "table", "positive": "lovely"}
 
@@ -161,7 +161,7 @@ def python(code, **environment):
 def test_a_missing_library_names_the_extra(library):
     output = python(
         f"import sys; sys.modules['{library}'] = None\n"
-        "from monitor.sentiment.referee import load_referee; load_referee(None)"
+        "from monitor.sentiment.referee.judge import load_referee; load_referee(None)"
     )
     assert f"MonitorError: The referee needs {library}" in output
     assert ".[referee]" in output
@@ -213,7 +213,7 @@ def hub():
 
 def test_a_model_comes_from_the_hub_by_name_and_then_from_the_cache(hub):
     client, asked = hub
-    load = "from monitor.sentiment.referee import load_referee as load; print(load(0, '{}').name)"
+    load = "from monitor.sentiment.referee.judge import load_referee as load; print(load(0, '{}').name)"
     assert python(load.format("owner/mood"), **client).startswith("referee:owner/mood\n")
     assert not any("safetensors" in path for path in asked)
     offline = {**client, "HF_HUB_OFFLINE": "1"}

@@ -16,10 +16,10 @@ from monitor.sources.live import open_hub
 from monitor.sources.live.clock import Clock
 from monitor.sources.live.heartbeat import beating
 from monitor.store.database import open_database
-from monitor.store.feeds import read_gaps, read_positions
-from monitor.store.health import LIVE_SCOPE, State
-from monitor.store.queries import Filter, find_results
-from monitor.store.writer import Writer
+from monitor.store.read.queries import Filter, find_results
+from monitor.store.state.feeds import read_gaps, read_positions
+from monitor.store.state.health import LIVE_SCOPE, State
+from monitor.store.write.writer import Writer
 from tests.conftest import MONITOR
 from tests.support import WordJudge
 

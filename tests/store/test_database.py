@@ -10,9 +10,9 @@ import pytest
 
 from monitor.errors import MonitorError, UsageError
 from monitor.records import Deletion, Outcome
-from monitor.store import migrations
 from monitor.store.database import open_database
-from monitor.store.queries import Filter, find_results
+from monitor.store.read.queries import Filter, find_results
+from monitor.store.schema import migrations
 from monitor.store.schema.base import about
 from tests.support import dump, feed, post
 

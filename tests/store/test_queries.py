@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.store import retention
-from monitor.store.queries import Filter, find_results
+from monitor.store.read.queries import Filter, find_results
+from monitor.store.write import retention
 from tests.support import NOON, feed, post
 
 

@@ -20,12 +20,12 @@ from monitor.records import (
     Skipped,
 )
 from monitor.store.database import open_database
-from monitor.store.feeds import read_gaps, read_outcomes, read_positions
-from monitor.store.queries import Filter, find_results
-from monitor.store.retention import prune
+from monitor.store.read.queries import Filter, find_results
 from monitor.store.schema import metadata
 from monitor.store.schema.posts import SPANS, results, unsure
-from monitor.store.writer import Writer
+from monitor.store.state.feeds import read_gaps, read_outcomes, read_positions
+from monitor.store.write.retention import prune
+from monitor.store.write.writer import Writer
 from tests.support import NOON, WordJudge, dump, feed, post
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from monitor.errors import MonitorError
-from monitor.sentiment.ensemble import Ensemble
-from monitor.sentiment.modelfile import read_model
+from monitor.sentiment.vote.ensemble import Ensemble
+from monitor.sentiment.vote.modelfile import read_model
 from monitor.training.evaluation import evaluate
 from monitor.training.examples import Examples
 from monitor.training.recipe import train

@@ -4,7 +4,7 @@ import pytest
 from nltk import NaiveBayesClassifier
 
 from monitor.records import LABELS
-from monitor.sentiment.ensemble import Ensemble
+from monitor.sentiment.vote.ensemble import Ensemble
 from monitor.training.lexicon import valence_columns, valences
 from monitor.training.matrix import Presence, balanced, normalised
 from monitor.training.voters import VOTERS, Lesson, fit_voters

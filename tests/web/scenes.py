@@ -4,8 +4,8 @@ import os
 from datetime import UTC, datetime, timedelta
 
 from monitor.records import Gap
-from monitor.store.alerts import Alert, save_alerts
-from monitor.store.health import Heartbeat, State, save_heartbeats, this_machine
+from monitor.store.state.alerts import Alert, save_alerts
+from monitor.store.state.health import Heartbeat, State, save_heartbeats, this_machine
 from tests.support import NOON, feed, post
 
 START = NOON.replace(year=2020)

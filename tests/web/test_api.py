@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from monitor.escaping import unguard_cell
 from monitor.store.database import open_database
-from monitor.store.health import State
-from monitor.store.queries import COLUMNS
+from monitor.store.read.queries import COLUMNS
+from monitor.store.state.health import State
 from monitor.web.replies import Result
 from tests.support import feed, post
 from tests.web.scenes import beat, old_archive

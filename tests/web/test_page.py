@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 
 from monitor.config import load_settings
 from monitor.records import Gap
-from monitor.store.alerts import Alert, save_alerts
 from monitor.store.database import open_database
-from monitor.store.health import State
+from monitor.store.state.alerts import Alert, save_alerts
+from monitor.store.state.health import State
 from monitor.web.server import serving
 from tests.support import feed, post
 from tests.web.scenes import at, beat, old_archive

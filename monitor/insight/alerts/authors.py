@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from monitor.insight.alerts.baseline import BLOCK, LEAST_EXPECTED
-from monitor.store.activity import Integers, Stretch, read_authors
+from monitor.store.read.activity import Integers, Stretch, read_authors
 
 COMPARED = 3  # earlier windows
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from monitor.store.activity import Activity, Integers
+from monitor.store.read.activity import Activity, Integers
 
 Floats = NDArray[np.float64]
 

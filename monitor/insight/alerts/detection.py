@@ -18,12 +18,18 @@ from monitor.insight.alerts.authors import Authors
 from monitor.insight.alerts.baseline import BLOCK, MEMORY
 from monitor.insight.alerts.evidence import LEAST_AUTHORS, Windows, strengths, unusual_windows
 from monitor.records import Gap
-from monitor.store.activity import Stretch, from_minute, read_activity, read_busy_hours, to_minute
-from monitor.store.alerts import QUIET, Alert
-from monitor.store.coverage import TOPIC, read_gaps_by_keyword
 from monitor.store.database import Database
-from monitor.store.queries import Filter, find_series
-from monitor.store.sums import FIRST, LAST
+from monitor.store.read.activity import (
+    Stretch,
+    from_minute,
+    read_activity,
+    read_busy_hours,
+    to_minute,
+)
+from monitor.store.read.coverage import TOPIC, read_gaps_by_keyword
+from monitor.store.read.queries import Filter, find_series
+from monitor.store.read.sums import FIRST, LAST
+from monitor.store.state.alerts import QUIET, Alert
 
 HOUR = 60
 HISTORY = MEMORY * BLOCK

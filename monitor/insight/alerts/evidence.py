@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.insight.alerts.baseline import BLOCK, Baseline, Floats, Usual
-from monitor.store.activity import Activity, Integers
+from monitor.store.read.activity import Activity, Integers
 
 WIDTHS = (15, 60)  # minutes; the longer window catches what is too thin for the shorter
 LEAST_AUTHORS = 15

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from monitor.errors import MonitorError
 from monitor.insight.alerts.wording import explain, message
 from monitor.store.database import Database
-from monitor.store.deliveries import claim_delivery, mark_sent, postpone
+from monitor.store.state.deliveries import claim_delivery, mark_sent, postpone
 
 if TYPE_CHECKING:
     from monitor.insight.alerts.addresses import Address

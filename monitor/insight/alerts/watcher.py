@@ -14,18 +14,25 @@ from monitor.insight.alerts.evidence import LEAST_AUTHORS
 from monitor.insight.alerts.sending import Sender
 from monitor.insight.alerts.wording import headline
 from monitor.insight.health import WORKING, read_health
-from monitor.store.activity import (
+from monitor.store.database import Database
+from monitor.store.read.activity import (
     Stretch,
     from_minute,
     read_activity,
     read_newest_minute,
     to_minute,
 )
-from monitor.store.alerts import QUIET, Check, count_replayed, read_alerts, read_checks, save_alerts
-from monitor.store.database import Database
-from monitor.store.health import State
-from monitor.store.queries import Filter, find_series
-from monitor.store.sums import FIRST
+from monitor.store.read.queries import Filter, find_series
+from monitor.store.read.sums import FIRST
+from monitor.store.state.alerts import (
+    QUIET,
+    Check,
+    count_replayed,
+    read_alerts,
+    read_checks,
+    save_alerts,
+)
+from monitor.store.state.health import State
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from monitor.escaping import for_terminal
 from monitor.insight.terms import Reasons, behind_change
-from monitor.store.alerts import Alert
 from monitor.store.database import Database
-from monitor.store.queries import Filter
+from monitor.store.read.queries import Filter
+from monitor.store.state.alerts import Alert
 
 QUOTED = 200  # characters of a post
 _KINDS = {"surge": "surge in volume", "swing": "swing to the negative"}

@@ -10,7 +10,7 @@ from confluent_kafka import KafkaError, KafkaException
 
 from monitor.config import KafkaSettings
 from monitor.errors import MonitorError, UsageError
-from monitor.store.health import Condition, State
+from monitor.store.state.health import Condition, State
 
 log = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from monitor.formats import relay
 from monitor.records import Batch, Gap, Outcome, Skipped
 from monitor.sources.kafka.client import Client
 from monitor.store.database import Database
-from monitor.store.feeds import save_checkpoint
-from monitor.store.health import LIVE_SCOPE, Condition, State
+from monitor.store.state.feeds import save_checkpoint
+from monitor.store.state.health import LIVE_SCOPE, Condition, State
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from monitor.sources.kafka.window import MOST
-from monitor.store.health import Condition, State
+from monitor.store.state.health import Condition, State
 
 
 class _Broker(Struct):

@@ -24,8 +24,8 @@ from monitor.sources.kafka.messages import Unpacker, time_of, unbroken_runs
 from monitor.sources.kafka.statistics import judge
 from monitor.sources.kafka.window import Window
 from monitor.store.database import Database
-from monitor.store.feeds import read_positions
-from monitor.store.health import LIVE_SCOPE, Condition, position_name
+from monitor.store.state.feeds import read_positions
+from monitor.store.state.health import LIVE_SCOPE, Condition, position_name
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from monitor.sources.live.hub import Hub
 from monitor.sources.live.link import Link
 from monitor.sources.live.retry import Source
 from monitor.store.database import Database
-from monitor.store.health import PLATFORMS, USUAL_LAG, position_name
+from monitor.store.state.health import PLATFORMS, USUAL_LAG, position_name
 from monitor.times import to_text
 
 TOKENS = {"x": "X_BEARER_TOKEN", "mastodon": "MASTODON_TOKEN"}

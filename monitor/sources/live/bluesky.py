@@ -16,7 +16,7 @@ from monitor.formats import bluesky
 from monitor.records import Event
 from monitor.sources.live.link import Link
 from monitor.sources.live.retry import Backoff, Failure, Incurable, Interruption, Policy
-from monitor.store.health import State
+from monitor.store.state.health import State
 from monitor.times import EPOCH
 
 POSTS = "app.bsky.feed.post"

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from monitor.errors import MonitorError
 from monitor.sources.live.background import repeating
 from monitor.store.database import Database
-from monitor.store.health import (
+from monitor.store.state.health import (
     BEAT_EVERY,
     Condition,
     Heartbeat,

@@ -9,7 +9,7 @@ from monitor.errors import MonitorError
 from monitor.records import Batch
 from monitor.sources.live.link import Closed, Link
 from monitor.sources.live.retry import Incurable, Source, keep_following
-from monitor.store.health import Condition, State
+from monitor.store.state.health import Condition, State
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from monitor.records import Batch, Checkpoint, Event, Gap
 from monitor.sources.live.clock import Clock
-from monitor.store.health import Condition, State, position_name
+from monitor.store.state.health import Condition, State, position_name
 from monitor.times import to_text
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from monitor.errors import MonitorError
 from monitor.sources.live.link import Link
-from monitor.store.health import Condition, State
+from monitor.store.state.health import Condition, State
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""Every table. A change here needs a migration in `store/migrations.py`."""
+"""Every table. A change here needs a migration in `migrations.py`."""
 
 from monitor.store.schema import alerts, feeds, health, posts
 from monitor.store.schema.base import metadata

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from monitor.insight.alerts.detection import find_alerts
 from monitor.insight.alerts.evidence import unusual_windows
 from monitor.records import Gap
-from monitor.store.activity import Activity
+from monitor.store.read.activity import Activity
 from tests.insight.simulation import DAY, Feed, at, flood
 from tests.support import feed, post
 

@@ -16,12 +16,12 @@ from monitor.insight.alerts.detection import find_alerts
 from monitor.insight.alerts.watcher import Lookout, watch_for_alerts
 from monitor.matching import Matcher
 from monitor.records import Batch, Checkpoint
-from monitor.store.alerts import read_alerts, save_alerts
 from monitor.store.database import open_database
-from monitor.store.feeds import save_checkpoint
-from monitor.store.health import LIVE_SCOPE, Heartbeat, State, position_name, save_heartbeats
-from monitor.store.queries import Filter
-from monitor.store.writer import Writer
+from monitor.store.read.queries import Filter
+from monitor.store.state.alerts import read_alerts, save_alerts
+from monitor.store.state.feeds import save_checkpoint
+from monitor.store.state.health import LIVE_SCOPE, Heartbeat, State, position_name, save_heartbeats
+from monitor.store.write.writer import Writer
 from tests.insight.alerts.webhook import SECRET, incident, wait_until, webhook
 from tests.insight.simulation import Feed, at
 from tests.support import WordJudge, dump, post

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from monitor.errors import UsageError
-from monitor.store.health import State
+from monitor.store.state.health import State
 from tests.servers.harness import until
 from tests.sources.kafka.working import tweet, working
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from monitor.store.database import open_database
-from monitor.store.health import read_heartbeats
+from monitor.store.state.health import read_heartbeats
 from tests.servers.harness import until
 from tests.servers.jetstream import Jetstream
 from tests.sources.kafka.working import command

@@ -10,8 +10,8 @@ from monitor.errors import MonitorError
 from monitor.records import Batch, Checkpoint, Gap, Outcome, Skipped
 from monitor.sources.kafka.publisher import Publisher
 from monitor.store.database import open_database
-from monitor.store.feeds import read_outcomes, read_positions
-from monitor.store.health import LIVE_SCOPE, State, read_heartbeats
+from monitor.store.state.feeds import read_outcomes, read_positions
+from monitor.store.state.health import LIVE_SCOPE, State, read_heartbeats
 from tests.servers.fixtures import serving
 from tests.servers.harness import until
 from tests.servers.jetstream import Jetstream

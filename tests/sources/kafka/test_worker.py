@@ -10,7 +10,7 @@ from confluent_kafka import KafkaError
 from monitor.formats import relay
 from monitor.records import Gap, Outcome
 from monitor.sources.kafka import client
-from monitor.store.health import State
+from monitor.store.state.health import State
 from tests.servers.harness import until
 from tests.sources.kafka.working import GatedJudge, tweet, untweet, working
 from tests.support import NOON, dump, post

@@ -10,9 +10,9 @@ from monitor.config import load_settings
 from monitor.pipeline.runner import Pipeline
 from monitor.sources.kafka.worker import Worker
 from monitor.store.database import open_database
-from monitor.store.feeds import read_gaps
-from monitor.store.health import LIVE_SCOPE
-from monitor.store.queries import Filter, find_results
+from monitor.store.read.queries import Filter, find_results
+from monitor.store.state.feeds import read_gaps
+from monitor.store.state.health import LIVE_SCOPE
 from tests.conftest import MONITOR
 from tests.servers.harness import until
 from tests.support import WordJudge

@@ -4,7 +4,7 @@ import pytest
 
 from monitor.errors import MonitorError, UsageError
 from monitor.records import Outcome
-from monitor.store.health import State
+from monitor.store.state.health import State
 from tests.servers.harness import following, until
 from tests.servers.jetstream import Jetstream, microseconds
 

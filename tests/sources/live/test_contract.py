@@ -11,8 +11,8 @@ import pytest
 from monitor.insight.health import open_gaps, read_health
 from monitor.records import Outcome
 from monitor.sources.live import link
-from monitor.store.health import State
-from monitor.store.queries import Filter
+from monitor.store.read.queries import Filter
+from monitor.store.state.health import State
 from tests.servers.base import TOKEN
 from tests.servers.harness import following, until
 

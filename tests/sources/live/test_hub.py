@@ -11,7 +11,7 @@ from monitor.sources.live.clock import Clock
 from monitor.sources.live.hub import Hub
 from monitor.sources.live.link import Link
 from monitor.sources.live.retry import Backoff
-from monitor.store.health import State
+from monitor.store.state.health import State
 from tests.servers.harness import following, until
 from tests.support import NOON, post
 

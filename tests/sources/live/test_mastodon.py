@@ -5,7 +5,7 @@ import pytest
 from monitor.config import Watch, load_settings
 from monitor.errors import UsageError
 from monitor.sources.live.mastodon.api import choose_feeds
-from monitor.store.health import State
+from monitor.store.state.health import State
 from tests.servers.harness import following, until
 from tests.servers.mastodon import Mastodon
 

@@ -13,8 +13,8 @@ from monitor.errors import MonitorError, UsageError
 from monitor.records import Outcome
 from monitor.sources.live.x.rules import build_rules
 from monitor.store.database import open_database
-from monitor.store.health import Heartbeat, State, save_heartbeats
-from monitor.store.spend import SpendLedger
+from monitor.store.state.health import Heartbeat, State, save_heartbeats
+from monitor.store.state.spend import SpendLedger
 from tests.servers.harness import following, until
 from tests.servers.x import CLOSE, TOO_MANY_CONNECTIONS, problem
 

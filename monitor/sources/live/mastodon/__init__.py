@@ -14,7 +14,7 @@ from monitor.records import Outcome, Skipped
 from monitor.sources.live.link import Link
 from monitor.sources.live.mastodon.api import Feed, Server, choose_feeds, id_order, newest
 from monitor.sources.live.retry import Backoff, Interruption, Policy
-from monitor.store.health import State
+from monitor.store.state.health import State
 
 log = logging.getLogger(__name__)
 

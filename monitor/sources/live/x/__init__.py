@@ -22,8 +22,8 @@ from monitor.sources.live.x.budget import Budget
 from monitor.sources.live.x.catch_up import CAPPED, CAPPED_UNTIL, CatchUp
 from monitor.sources.live.x.rules import RuleCheck, build_rules, sync_rules
 from monitor.store.database import Database
-from monitor.store.health import State, read_heartbeats, this_machine
-from monitor.store.spend import SpendLedger
+from monitor.store.state.health import State, read_heartbeats, this_machine
+from monitor.store.state.spend import SpendLedger
 
 log = logging.getLogger(__name__)
 

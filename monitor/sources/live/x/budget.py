@@ -7,7 +7,7 @@ from monitor.formats import x
 from monitor.sources.live.clock import Clock
 from monitor.sources.live.http import Refusal
 from monitor.sources.live.retry import Incurable
-from monitor.store.spend import SpendLedger
+from monitor.store.state.spend import SpendLedger
 
 SEARCH_SHARE = 0.25
 POSTS_PER_USER = 2  # what an expanded user costs

@@ -1,0 +1,1 @@
+"""One function for each job. They return data and print nothing."""

@@ -1,0 +1,1 @@
+"""The seven voters, and their file."""

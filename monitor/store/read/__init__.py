@@ -1,0 +1,1 @@
+"""Reads the posts and their totals."""

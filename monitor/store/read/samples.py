@@ -1,0 +1,147 @@
+"""An even, repeatable sample of stored posts, at a cost that does not grow with their number.
+
+The totals tell in which minute the n-th post lies, so the sample is a set of short runs of posts
+that start at evenly spaced ranks.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from math import ceil
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+from sqlalchemy import Connection, Select, bindparam, select
+
+from monitor.store.database import Database
+from monitor.store.read.queries import Filter, find_series
+from monitor.store.read.sums import FIRST, LAST, cover, from_millis, to_millis
+from monitor.store.schema.posts import SPANS, UNDATED, results, totals
+from monitor.times import to_text
+
+RUN = 20  # posts
+SHUFFLE = 65_521  # a prime; ids are scattered below it, to thin out a crowded minute evenly
+UNDATED_REACH = 500_000  # of posts with no time, the sample sees this many of the first
+
+
+class StoredPost(Struct, gc=False):
+    id: int
+    keyword: str
+    source: str
+    created_at: str | None
+    author: str | None
+    url: str | None
+    text: str
+    sentiment: str
+    score: float
+
+
+class _Period(NamedTuple):
+    keyword: str
+    source: str
+    span: int
+    start: int
+    stored: int
+
+
+_PERIODS = (
+    select(*(totals.c[name] for name in _Period._fields))
+    .where(
+        *(totals.c[name] == bindparam(name) for name in ("span", "keyword", "source")),
+        totals.c.start >= bindparam("start"),
+        totals.c.start < bindparam("end"),
+        totals.c.stored > 0,
+    )
+    .order_by(totals.c.start)
+)
+_POSTS = (
+    select(*(results.c[name] for name in StoredPost.__struct_fields__))
+    .where(
+        results.c.keyword == bindparam("keyword"),
+        results.c.source == bindparam("source"),
+        results.c.id * 40_493 % SHUFFLE < bindparam("below"),
+    )
+    .order_by(results.c.created_at, results.c.id)
+    .limit(bindparam("count"))
+)
+_UNDATED = _POSTS.where(results.c.created_at.is_(None))
+_DATED = _POSTS.where(
+    results.c.created_at >= bindparam("since"), results.c.created_at < bindparam("until")
+)
+
+
+def read_sample(database: Database, wanted: Filter, size: int) -> list[StoredPost]:
+    """About `size` posts that have their text, or all if there are no more, in order of arrival."""
+    since, until = wanted.since or FIRST, wanted.until or LAST
+    found: dict[int, StoredPost] = {}
+    with database.reading() as connection:
+        series = find_series(connection, wanted)
+        periods = [
+            period
+            for keyword, source in series
+            for span, start, end in _pieces(since, until, not (wanted.since or wanted.until))
+            for period in _periods(connection, keyword, source, span, start, end)
+        ]
+
+        def read(query: Select[*tuple[Any, ...]], start: datetime, **values: object) -> None:
+            times = {"since": to_text(max(start, since)), "until": to_text(until)}
+            rows = connection.execute(query, times | values).all()
+            found.update((row[0], StoredPost(*row)) for row in rows if row.text is not None)
+
+        stored = sum(period.stored for period in periods)
+        if stored <= size:
+            for keyword, source, query in {(p.keyword, p.source, _query(p)) for p in periods}:
+                read(query, since, keyword=keyword, source=source, below=SHUFFLE, count=size)
+        else:
+            runs = ceil(size / RUN)
+            ranks = [(stored * (2 * run + 1) // runs - RUN) // 2 for run in range(runs)]
+            for period, hits in Counter(_locate(connection, periods, ranks)).items():
+                count = hits * RUN
+                read(
+                    _query(period),
+                    from_millis(period.start * 1000),
+                    keyword=period.keyword,
+                    source=period.source,
+                    below=ceil(SHUFFLE * count / min(period.stored, UNDATED_REACH)),
+                    count=count,
+                )
+    return [found[key] for key in sorted(found)]
+
+
+def _query(period: _Period) -> Select[*tuple[Any, ...]]:
+    return _UNDATED if period.span == UNDATED else _DATED
+
+
+def _pieces(since: datetime, until: datetime, undated: bool) -> Iterator[tuple[int, int, int]]:
+    """Spans and their ranges in seconds, widened to whole minutes."""
+    minute = SPANS[0] * 1000
+    whole = to_millis(since) // minute * minute, -(-to_millis(until) // minute) * minute
+    yield from ((span, start // 1000, end // 1000) for span, start, end in cover(*whole))
+    if undated:
+        yield UNDATED, 0, 1
+
+
+def _periods(
+    connection: Connection, keyword: str, source: str, span: int, start: int, end: int
+) -> list[_Period]:
+    values = {"keyword": keyword, "source": source, "span": span, "start": start, "end": end}
+    return list(map(_Period._make, connection.execute(_PERIODS, values).all()))
+
+
+def _locate(
+    connection: Connection, periods: Sequence[_Period], ranks: Sequence[int]
+) -> Iterator[_Period]:
+    """The shortest period that holds the post of each rank. The ranks rise, from 0."""
+    waiting, passed = list(reversed(ranks)), 0
+    for period in periods:
+        inside = []
+        while waiting and waiting[-1] < passed + period.stored:
+            inside.append(waiting.pop() - passed)
+        passed += period.stored
+        if inside and period.span > SPANS[0]:
+            keyword, source, span, start, _ = period
+            shorter = SPANS[SPANS.index(span) - 1]
+            parts = _periods(connection, keyword, source, shorter, start, start + span)
+            yield from _locate(connection, parts, inside)
+        else:
+            yield from [period] * len(inside)

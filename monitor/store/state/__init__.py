@@ -1,0 +1,1 @@
+"""What monitors keep beside the posts: positions, health, spend and alerts."""

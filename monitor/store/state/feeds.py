@@ -1,0 +1,65 @@
+"""Each feed's position, outcomes and gaps."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+from sqlalchemy import Connection, select
+
+from monitor.records import Checkpoint, Gap, Outcome
+from monitor.store.database import Database
+from monitor.store.engines import Backend, Columns, overwriting
+from monitor.store.read.coverage import read_gaps_by_keyword
+from monitor.store.read.queries import Filter
+from monitor.store.schema.feeds import gaps, outcomes, positions
+from monitor.times import to_text
+
+
+def save_checkpoint(
+    connection: Connection,
+    backend: Backend,
+    checkpoint: Checkpoint,
+    counts: dict[Outcome, int],
+    scope: str,
+    keywords: Iterable[str],
+) -> None:
+    if checkpoint.positions:
+        connection.execute(
+            overwriting(backend, positions),
+            [
+                {"scope": scope, "name": name, "position": position}
+                for name, position in checkpoint.positions.items()
+            ],
+        )
+    if counts:
+        columns: Columns = {
+            "feed": [checkpoint.feed] * len(counts),
+            "outcome": [outcome.value for outcome in counts],
+            "records": list(counts.values()),
+        }
+        backend.add_up(connection, outcomes, columns)
+    for gap in checkpoint.gaps:
+        times = {"started_at": to_text(gap.start), "ended_at": to_text(gap.end)}
+        row = {"source": gap.source, "cause": gap.cause, **times}
+        missed = [gap.keyword] if gap.keyword else keywords
+        connection.execute(overwriting(backend, gaps), [row | {"keyword": k} for k in missed])
+
+
+def read_positions(database: Database, scope: str) -> dict[str, str]:
+    with database.reading() as connection:
+        rows = connection.execute(select(positions).where(positions.c.scope == scope))
+        return {row.name: row.position for row in rows}
+
+
+def read_outcomes(database: Database) -> dict[str, dict[Outcome, int]]:
+    """Where each feed's records went, over the database's whole life."""
+    counts: dict[str, dict[Outcome, int]] = {}
+    with database.reading() as connection:
+        for feed, outcome, records in connection.execute(select(outcomes)):
+            counts.setdefault(feed, {})[Outcome(outcome)] = records
+    return counts
+
+
+def read_gaps(database: Database, wanted: Filter) -> list[Gap]:
+    """The gaps that touch the filter's keywords, sources and times, oldest first."""
+    found = set(chain.from_iterable(read_gaps_by_keyword(database, wanted).values()))
+    return sorted(found, key=lambda gap: (gap.start, gap.source, gap.end))

@@ -1,0 +1,1 @@
+"""Changes the posts and their totals."""

@@ -1,1 +1,0 @@
-"""The recipe that rebuilds the shipped referee: `python -m monitor.training.transformer`."""

@@ -12,7 +12,7 @@ from xxhash import xxh3_64_hexdigest
 from monitor.cli.summary import announce
 from monitor.config import Settings
 from monitor.pipeline.overlap import in_process
-from monitor.pipeline.selecting import select
+from monitor.pipeline.stages import select
 from monitor.records import Selection
 from monitor.sources.file import FileOptions, read_files, total_bytes
 
@@ -36,7 +36,7 @@ def replay_files(
             pipeline = _open_pipeline(stack, settings, scope, stop)
             settings, saved = pipeline.settings, read_positions(pipeline.database, scope)
         batches = read_files(files, options, saved, stop)
-        selected = select(settings, batches, LINGER)
+        selected = select(batches, settings.watch, settings.lang, LINGER)
         selections = stack.enter_context(in_process(selected, Selection, stop))
         pipeline = pipeline or _open_pipeline(stack, settings, scope, stop)
 

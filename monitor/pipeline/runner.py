@@ -1,13 +1,11 @@
 """Matching, scoring and writing, each at work on its own batch."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 
 from monitor.config import Settings
 from monitor.matching import keywords_of
-from monitor.pipeline.overlap import in_thread
 from monitor.pipeline.scoring import load_judge
-from monitor.pipeline.selecting import select
+from monitor.pipeline.stages import commit, select
 from monitor.records import Batch, Judge, Receipt, Selection
 from monitor.store.database import Database
 from monitor.store.read.queries import with_stored_names
@@ -27,11 +25,8 @@ class Pipeline:
 
     def run(self, batches: Iterable[Batch]) -> Iterator[Receipt]:
         """Yields after each commit. A source's error is raised once its batches are committed."""
-        return self.commit(select(self.settings, batches))
+        return self.commit(select(batches, self.settings.watch, self.settings.lang))
 
     def commit(self, selections: Iterable[Selection]) -> Iterator[Receipt]:
         """The second half of `run`, for selections that were made elsewhere."""
-        scored = in_thread((each, self.judge.judge(each.texts)) for each in selections)
-        with closing(scored):
-            for selection, verdicts in scored:
-                yield self._writer.commit(selection, verdicts)
+        return commit(selections, self.judge, self._writer)

@@ -1,19 +1,35 @@
-"""The first half of the pipeline. It needs neither the model nor the database."""
+"""Matching, scoring and writing, each at work on its own batch: `commit(select(batches))`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING
 
-from monitor.config import Settings
+from monitor.config import Watch
 from monitor.matching import Matcher
 from monitor.pipeline.overlap import in_thread
-from monitor.records import Batch, Checkpoint, Selection
+from monitor.records import Batch, Checkpoint, Judge, Receipt, Selection
+
+if TYPE_CHECKING:  # a replay starts to select while the store's libraries still load
+    from monitor.store.write.writer import Writer
 
 # Batches that pile up behind a busy stage are merged into one transaction, up to this size.
 MERGED_ITEMS = 12_000
 MERGED_CHARACTERS = 2_000_000
 
 
-def select(settings: Settings, batches: Iterable[Batch], linger: float = 0) -> Iterator[Selection]:
-    return in_thread(map(Matcher(settings.watch, settings.lang).select, batches), _absorb, linger)
+def select(
+    batches: Iterable[Batch], watches: Sequence[Watch], lang: str, linger: float = 0
+) -> Iterator[Selection]:
+    """Needs neither the model nor the database, so it may run in another process."""
+    return in_thread(map(Matcher(watches, lang).select, batches), _absorb, linger)
+
+
+def commit(selections: Iterable[Selection], judge: Judge, writer: "Writer") -> Iterator[Receipt]:
+    """Yields after each commit. A source's error is raised once its batches are committed."""
+    scored = in_thread((each, judge.judge(each.texts)) for each in selections)
+    with closing(scored):
+        for selection, verdicts in scored:
+            yield writer.commit(selection, verdicts)
 
 
 def _absorb(waiting: Selection, new: Selection) -> bool:

@@ -5,13 +5,13 @@ import logging
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from ipaddress import ip_address
 from threading import Thread
 
 import uvicorn
 
-from monitor.config import Settings
+from monitor.config import Settings, WebSettings
 from monitor.errors import MonitorError, UsageError
 from monitor.web.access import TOKEN_VARIABLE, Guard
 from monitor.web.app import create_app
@@ -29,14 +29,18 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
+def serving(settings: Settings) -> AbstractContextManager[str]:
+    return dashboard(settings.db, settings.web)
+
+
 @contextmanager
-def serving(settings: Settings) -> Iterator[str]:
+def dashboard(location: str, settings: WebSettings) -> Iterator[str]:
     """Answers from the moment it is entered until it is left. Yields the dashboard's URL."""
-    host, token = settings.web.host, os.environ.get(TOKEN_VARIABLE, "").strip()
-    with _listen(host, settings.web.port, protected=bool(token)) as listener:
+    host, token = settings.host, os.environ.get(TOKEN_VARIABLE, "").strip()
+    with _listen(host, settings.port, protected=bool(token)) as listener:
         url = _url(listener)
         config = uvicorn.Config(
-            Guard(create_app(settings.db), host, token),
+            Guard(create_app(location), host, token),
             log_config=None,
             access_log=False,
             server_header=False,

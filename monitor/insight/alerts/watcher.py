@@ -3,11 +3,11 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from threading import Event, Thread
 
-from monitor.config import Settings
+from monitor.config import AlertSettings, Settings
 from monitor.errors import MonitorError
 from monitor.insight.alerts.detection import find_incidents
 from monitor.insight.alerts.evidence import LEAST_AUTHORS
@@ -44,23 +44,31 @@ BACKLOG = 12 * 60  # minutes of unchecked posts that a killed monitor can have l
 WARM_UP = 150  # minutes
 
 
-@contextmanager
 def watch_for_alerts(
     database: Database, settings: Settings, sources: Sequence[str] = ()
+) -> AbstractContextManager[None]:
+    return alerting(database, settings.alerts, [watch.name for watch in settings.watch], sources)
+
+
+@contextmanager
+def alerting(
+    database: Database,
+    settings: AlertSettings,
+    keywords: Sequence[str],
+    sources: Sequence[str] = (),
 ) -> Iterator[None]:
     """Enter it before the first post is stored, and leave it after the last.
 
     With no `sources`, it watches the posts of every platform.
     """
-    if not settings.alerts.enabled:
+    if not settings.enabled:
         yield
         return
     senders = []
-    if settings.alerts.urls:
+    if settings.urls:
         from monitor.insight.alerts.addresses import parse_addresses
 
-        senders = [Sender(database, address) for address in parse_addresses(settings.alerts.urls)]
-    keywords = [watch.name for watch in settings.watch]
+        senders = [Sender(database, address) for address in parse_addresses(settings.urls)]
     lookout = Lookout(database, keywords, [sender.key for sender in senders], sources)
     looking, sending = _Rounds([lookout.check]), _Rounds([sender.send_due for sender in senders])
     try:

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Connection, Row, Select, Text, bindparam, func, select
 
-from monitor.config import Settings
+from monitor.config import Settings, Watch
 from monitor.errors import UsageError
 from monitor.store.database import Database
 from monitor.store.schema.posts import SPANS, UNDATED, models, results, totals
@@ -57,11 +57,19 @@ def find_series(connection: Connection, wanted: Filter) -> list[tuple[str, str]]
 
 
 def with_stored_names(database: Database, settings: Settings) -> Settings:
+    return replace(settings, watch=as_stored(database, settings.watch))
+
+
+def as_stored(database: Database, watches: Sequence[Watch]) -> tuple[Watch, ...]:
     """Spells each watch's name as the database does, so that `ACME` adds to `acme`."""
     with database.reading() as connection:
         stored = {keyword.casefold(): keyword for keyword, _ in find_series(connection, Filter())}
-    watches = (replace(w, name=stored.get(w.name.casefold(), w.name)) for w in settings.watch)
-    return replace(settings, watch=tuple(watches))
+    return tuple(replace(w, name=stored.get(w.name.casefold(), w.name)) for w in watches)
+
+
+def read_series(database: Database, wanted: Filter) -> list[tuple[str, str]]:
+    with database.reading() as connection:
+        return find_series(connection, wanted)
 
 
 def find_results(

@@ -5,7 +5,6 @@ import socket
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +13,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
+from monitor.conditions import Condition as Condition
+from monitor.conditions import State as State
+from monitor.conditions import position_name as position_name
 from monitor.store.database import Database
 from monitor.store.engines import overwriting
 from monitor.store.schema.health import heartbeats
@@ -27,24 +29,6 @@ PLATFORMS = ("bluesky", "mastodon", "x")
 BEAT_EVERY = timedelta(seconds=5)
 DEAD_AFTER = timedelta(seconds=30)
 USUAL_LAG = timedelta(seconds=90)  # keep-alives and X's search delay fit inside it
-
-
-class State(StrEnum):
-    CONNECTING = "connecting"
-    CATCHING_UP = "catching up"
-    LIVE = "live"
-    CAPPED = "capped"  # waiting for the next day's budget
-    DOWN = "down"  # and retrying
-    FAILED = "failed"  # and waiting cannot cure it
-    STOPPED = "stopped"  # on purpose
-    DEAD = "dead"  # never written: the monitor ended without a word
-
-
-class Condition(Struct, frozen=True):
-    """What a source says of itself."""
-
-    state: State
-    detail: str = ""
 
 
 class Heartbeat(Struct, frozen=True):
@@ -63,11 +47,6 @@ class Heartbeat(Struct, frozen=True):
         if self.state in (State.STOPPED, State.FAILED) or now - self.beat_at > DEAD_AFTER:
             return False
         return self.machine != this_machine() or _exists(self.pid)
-
-
-def position_name(source: str, keyword: str, cursor: str = "") -> str:
-    """With no `cursor`, the position is the time up to which every post is stored or in a gap."""
-    return f"{source}{cursor and f'[{cursor}]'} {keyword}"
 
 
 @cache

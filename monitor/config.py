@@ -3,12 +3,12 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -35,6 +35,9 @@ class Duration(timedelta):
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
     pass
+
+
+Part = TypeVar("Part", bound=Section)
 
 
 class Watch(Section, frozen=True):
@@ -110,15 +113,23 @@ class Settings(Section, frozen=True):
     kafka: KafkaSettings
     web: WebSettings
     alerts: AlertSettings
+    sources: dict[str, Table]
 
     def __post_init__(self) -> None:
         names = [watch.name.casefold() for watch in self.watch]
         if len(set(names)) < len(names):
             raise UsageError(f"two watches are named {max(names, key=names.count)!r}: rename one")
 
+    def section(self, name: str, kind: type[Part]) -> Part:
+        """A source's settings. One that has no section of its own has `[sources.NAME]`."""
+        own = getattr(self, name, None)
+        if isinstance(own, kind):
+            return own
+        return _convert(f"[sources.{name}]", self.sources.get(name, {}), kind)
+
 
 def load_settings(
-    config: Path | None = None, keywords: Sequence[str] | None = None, **options: object
+    config: str | Path | None = None, keywords: str | Iterable[str] | None = None, **options: object
 ) -> Settings:
     """Options that are None were not given. Keywords replace the watches, or pick them by name."""
     merged = tomllib.loads(files("monitor.defaults").joinpath("default.toml").read_text("utf-8"))
@@ -128,6 +139,7 @@ def load_settings(
     for origin, layer in layers:
         merged = _merge(merged, layer)
         settings = _validate(origin, merged)
+    keywords = [keywords] if isinstance(keywords, str) else [] if keywords is None else [*keywords]
     if not keywords:
         return settings
     if EVERYTHING in keywords:
@@ -141,7 +153,7 @@ def load_settings(
     return msgspec.structs.replace(settings, watch=watches)
 
 
-def _from_file(path: Path | None) -> Iterator[tuple[str, Table]]:
+def _from_file(path: str | Path | None) -> Iterator[tuple[str, Table]]:
     if name := path or os.environ.get("MONITOR_CONFIG"):
         try:
             yield str(name), tomllib.loads(Path(name).read_text("utf-8-sig"))
@@ -222,8 +234,12 @@ def _validate(origin: str, table: Table) -> Settings:
     table = table | {"retention": None} if table["retention"] == "" else table
     if isinstance(table["lang"], str):
         table = table | {"lang": table["lang"].lower()}
+    return _convert(origin, table, Settings)
+
+
+def _convert(origin: str, table: Table, kind: type[Part]) -> Part:
     try:
-        return msgspec.convert(table, Settings, strict=False, dec_hook=_to_duration)
+        return msgspec.convert(table, kind, strict=False, dec_hook=_to_duration)
     except UsageError as error:
         raise UsageError(f"{origin}: {error}") from None
     except msgspec.ValidationError as error:
@@ -231,6 +247,8 @@ def _validate(origin: str, table: Table) -> Settings:
 
 
 def _to_duration(_kind: type, value: object) -> Duration:
+    if isinstance(value, timedelta):
+        return Duration(seconds=value.total_seconds())
     try:
         return Duration(seconds=parse_duration(str(value)).total_seconds())
     except UsageError as error:
@@ -248,4 +266,4 @@ def _explain(complaint: str) -> str:
         return f"{place}: must be {' or '.join(get_args(choices))}"
     for jargon, plain in _PLAIN_WORDS.items():
         problem = problem.replace(jargon, plain)
-    return f"{place}: {problem[0].lower()}{problem[1:]}"
+    return f"{place}: {problem[0].lower()}{problem[1:]}".removeprefix(": ")

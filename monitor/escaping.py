@@ -28,14 +28,15 @@ def for_csv(rows: Iterable[Sequence[object]]) -> str:
     """CSV lines in which no cell is a formula or holds a terminal escape."""
     lines = io.StringIO()
     csv.writer(lines).writerows(
-        [guard_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        [guard_cell(cell) if isinstance(cell, (str, list)) else cell for cell in row]
+        for row in rows
     )
     return lines.getvalue()
 
 
-def guard_cell(text: str) -> str:
+def guard_cell(cell: str | list[str]) -> str:
     """Spells controls as `\\x1b` and puts an apostrophe before a formula, both reversibly."""
-    text = _ACTS_IN_CELL.sub(_spell_out, text)
+    text = _ACTS_IN_CELL.sub(_spell_out, "\n".join(cell) if isinstance(cell, list) else cell)
     return "'" + text if _FORMULA.match(text) else text
 
 

@@ -27,6 +27,15 @@ for group in (demo, live, replay, classify, query, report, alerts, serve, traini
     app.add_typer(group.commands)
 
 
+@app.callback(invoke_without_command=True)
+def _version(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+    if version:
+        from importlib import metadata
+
+        print("monitor", metadata.version("sentiment-monitor"))
+        raise typer.Exit
+
+
 def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(LogFormatter())

@@ -9,7 +9,6 @@ from typer import Option
 from monitor.cli import options
 from monitor.cli.options import OutputFormat
 from monitor.cli.output import say, write_lines, write_rows
-from monitor.errors import UsageError
 
 commands = typer.Typer()
 
@@ -35,41 +34,19 @@ def report(
     config: options.Config = None,
 ) -> None:
     """Show volume and mood per keyword, or over time."""
-    from monitor.cli import report_views as views
+    from monitor.app.filters import make_filter
+    from monitor.app.report import Report
+    from monitor.cli.report_views import charts, explanations, fitted
     from monitor.config import load_settings
-    from monitor.insight.periods import parse_zone
-    from monitor.insight.totals import keyword_totals, period_totals
     from monitor.store.database import open_database
-    from monitor.store.read.queries import Filter
-    from monitor.times import parse_duration, parse_moment
 
-    settings, zone = load_settings(config, db=db), parse_zone(tz)
-    length = None if every is None else parse_duration(every)
-    start, end = (None if text is None else parse_moment(text, zone) for text in (since, until))
-    if start and end and start >= end:
-        raise UsageError("--since must be earlier than --until")
-    as_table = form is OutputFormat.TABLE
-    if explain and length and not as_table:
-        raise UsageError("--explain gives one answer per keyword: leave out --every or --format")
-    wanted = Filter(keywords=keyword or (), sources=source or (), since=start, until=end)
-
-    with open_database(settings.db) as database:
-        totals = keyword_totals(database, wanted)
-        keywords = [row.keyword for row in totals]
-        if length:
-            periods = period_totals(database, wanted, length, zone)
-            count = write_rows(*views.fitted(views.period_rows(periods), form), form)
-            if (undated := sum(r.posts for r in totals) - sum(r.posts for r in periods)) > 0:
-                say(f"{undated:,} of the posts fell in no period, having no time.")
-        elif explain and not as_table:
-            count = write_rows(*views.explained_rows(database, wanted, totals, form), form)
-        else:
-            count = write_rows(*views.fitted(views.keyword_rows(totals), form), form)
-        if not count and not totals:
-            say(views.nothing_found(database))
-        if not (length and count) and (unseen := views.unseen(database, wanted, keywords)):
-            say(unseen)
+    wanted, as_table = make_filter(keyword, source, since, until, tz), form is OutputFormat.TABLE
+    with open_database(load_settings(config, db=db).db) as database:
+        found = Report(database, wanted, every, tz)
+        write_rows(*fitted(found.table(bool(explain) and not as_table), form), form)
+        for note in found.notes():
+            say(note)
         if as_table and sys.stdout.isatty():
-            write_lines(views.charts(database, wanted, keywords, zone))
-        if as_table and (explain or (explain is None and not length)):
-            write_lines(views.explanations(database, wanted, keywords if explain else keywords[:3]))
+            write_lines(charts(found))
+        if as_table and (explain or (explain is None and not every)):
+            write_lines(explanations(found, found.keywords if explain else found.keywords[:3]))

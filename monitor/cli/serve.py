@@ -32,7 +32,7 @@ def serve(
     """Serve the dashboard, the JSON API, a health check and Prometheus metrics."""
     from monitor.config import load_settings
     from monitor.store.database import open_database
-    from monitor.web.server import serving
+    from monitor.web.server import dashboard
 
     settings = load_settings(config, db=db, web__host=host, web__port=port)
     try:
@@ -40,6 +40,6 @@ def serve(
             say(f"Reading {database.name}; Ctrl-C stops.")
     except MissingDatabase as error:
         say(f"warning: {error}")
-    with stop_on_signal() as stop, serving(settings):
+    with stop_on_signal() as stop, dashboard(settings.db, settings.web):
         while not stop.wait(1):  # on Windows, no signal ends a wait that has no limit
             pass

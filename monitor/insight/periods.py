@@ -1,7 +1,7 @@
 """Cuts a range into periods that follow a time zone's clock."""
 
 from bisect import bisect_left, bisect_right
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from monitor.errors import UsageError
@@ -18,14 +18,12 @@ ROUND_LENGTHS = (
 
 def parse_zone(name: str) -> tzinfo:
     """Reads `Europe/Paris` in any letter case, or an offset such as `+05:30`."""
-    name = name.strip()
+    name = str(name).strip()
     try:
         if name.upper() == "UTC":
             return UTC
         if name.startswith(("+", "-")):
-            return timezone(
-                datetime.fromisoformat(f"2000-01-01T00:00{name}").utcoffset() or 0 * DAY
-            )
+            return datetime.fromisoformat(f"2000-01-01T00:00{name}").tzinfo or UTC
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         for known in available_timezones():

@@ -18,9 +18,9 @@ from msgspec.structs import replace
 from monitor.insight.periods import DAY
 from monitor.insight.stopwords import STOPWORDS
 from monitor.store.database import Database
-from monitor.store.read.queries import Filter
+from monitor.store.read.queries import FIRST, Filter
 from monitor.store.read.samples import StoredPost, read_sample
-from monitor.store.read.sums import FIRST, read_extent
+from monitor.store.read.sums import read_extent
 
 SAMPLE = 2000  # posts
 CHARACTERS_READ = 1000  # of each post
@@ -72,7 +72,7 @@ def rising_terms(database: Database, wanted: Filter, terms: int = 8) -> list[Ter
         return []
     start, end = extent
     split = end - (end - start) / 4
-    recent = _read(database, replace(wanted, since=max(split, wanted.since or split)))
+    recent = _read(database, replace(wanted, since=max(split, wanted.start)))
     earlier = _read(database, replace(wanted, until=split))
     return _distinctive(recent, earlier, LEAST_RISING_Z)[:terms] if earlier else []
 
@@ -81,7 +81,7 @@ def behind_change(
     database: Database, wanted: Filter, negative: bool, terms: int = 5, posts: int = 3
 ) -> Reasons:
     """What is said more within the filter's times than in the day before them."""
-    start = wanted.since or FIRST
+    start = wanted.start
     recent = _read(database, wanted)
     day_before = replace(wanted, since=start - min(DAY, start - FIRST), until=start)
     found = _distinctive(recent, _read(database, day_before), LEAST_RISING_Z)[:terms]

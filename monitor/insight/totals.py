@@ -16,8 +16,8 @@ from monitor.insight.gaps import gaps_by_keyword
 from monitor.insight.periods import period_edges
 from monitor.records import Gap
 from monitor.store.database import Database
-from monitor.store.read.queries import Filter
-from monitor.store.read.sums import Sums, read_extent, read_keywords, read_period_sums, read_sums
+from monitor.store.read.queries import Filter, read_keywords
+from monitor.store.read.sums import Sums, read_extent, read_period_sums, read_sums
 
 MAX_ROWS = 1_000_000  # periods times keywords
 

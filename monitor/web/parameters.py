@@ -1,16 +1,15 @@
 """What a request may ask for. An unknown parameter is refused, as a misspelt one would mislead."""
 
-from datetime import UTC, datetime, tzinfo
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from fastapi import Depends, Request
 from msgspec.structs import replace
 from pydantic import BaseModel, BeforeValidator, Field
 
-from monitor.errors import UsageError
-from monitor.insight.periods import parse_zone
+from monitor.app.filters import make_filter
+from monitor.store.database import Database, open_database
 from monitor.store.read.queries import Filter
-from monitor.times import parse_moment
 
 MAX_LIMIT = 1000
 MAX_OFFSET = 10_000
@@ -20,12 +19,13 @@ _MOMENT = "a date, an ISO time, an age such as `2h`, or `now`"
 Label = Annotated[Literal["negative", "neutral", "positive"], BeforeValidator(str.lower)]
 
 
-async def _location(request: Request) -> str:
-    return str(request.app.state.location)
+def _open(request: Request) -> Iterator[Database]:
+    """Afresh for each request, so a database that appears or is replaced is simply there."""
+    with open_database(request.app.state.location) as database:
+        yield database
 
 
-# Each request opens the database afresh, so one that appears or is replaced is simply there.
-Location = Annotated[str, Depends(_location)]
+Opened = Annotated[Database, Depends(_open)]
 
 
 class Scope(BaseModel, extra="forbid"):
@@ -35,16 +35,10 @@ class Scope(BaseModel, extra="forbid"):
     until: str | None = Field(None, description=f"Before this time: {_MOMENT}.")
     tz: str = Field("UTC", description="The clock for periods, and for times with no offset.")
 
-    @property
-    def zone(self) -> tzinfo:
-        return parse_zone(self.tz)
-
     def filter(self) -> Filter:
-        since, until = (
-            _moment("since", self.since, self.zone),
-            _moment("until", self.until, self.zone),
+        return make_filter(
+            self.keyword, self.source, self.since or None, self.until or None, self.tz
         )
-        return Filter(keywords=self.keyword, sources=self.source, since=since, until=until)
 
 
 class Periods(Scope):
@@ -78,12 +72,3 @@ class Search(Scope):
 class Page(Search):
     limit: int = Field(50, ge=1, le=MAX_LIMIT, description="At most this many posts.")
     offset: int = Field(0, ge=0, le=MAX_OFFSET, description="Skip this many of the newest.")
-
-
-def _moment(name: str, text: str | None, zone: tzinfo) -> datetime | None:
-    if not text:
-        return None
-    try:
-        return datetime.now(UTC) if text.lower() == "now" else parse_moment(text, zone)
-    except UsageError as error:
-        raise UsageError(f"{name}: {error}") from None

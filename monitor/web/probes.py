@@ -1,13 +1,13 @@
 """What other programs watch the monitor by: a health check, and metrics for Prometheus."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
-from prometheus_client.registry import Collector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from monitor.errors import MonitorError
 from monitor.insight.health import read_health
@@ -17,7 +17,6 @@ from monitor.store.read.queries import Filter
 from monitor.store.state.alerts import QUIET, read_alerts
 from monitor.store.state.feeds import read_outcomes
 from monitor.store.state.spend import SpendLedger
-from monitor.web.parameters import Location
 from monitor.web.replies import Health, described, reply
 
 RECENT = timedelta(minutes=15)
@@ -27,10 +26,10 @@ router = APIRouter()
 
 @router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", responses={200: described(Health), 503: described(Health, "Unhealthy")})
-def healthz(location: Location) -> Response:
+def healthz(request: Request) -> Response:
     """200 if the database can be read and every live source is healthy, and otherwise 503."""
     try:
-        with open_database(location) as database:
+        with open_database(request.app.state.location) as database:
             sources = read_health(database)
     except MonitorError as error:
         return reply(Health(False, str(error), []), 503)
@@ -39,25 +38,22 @@ def healthz(location: Location) -> Response:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(location: Location) -> Response:
+def metrics(request: Request) -> Response:
     """Counts, mood and source health in Prometheus's text format."""
-    return Response(generate_latest(_Figures(location)), media_type=CONTENT_TYPE_LATEST)
+    now = datetime.now(UTC)
+    # Everything comes from the database, so one server speaks for all of its monitors.
+    try:
+        with open_database(request.app.state.location) as database:
+            found = [*_counts(database, now), *_mood(database, now), *_sources(database)]
+    except MonitorError:
+        found = []
+    up = _metric("database_up", "1 if it can be read", (), {(): bool(found)})
+    return Response(generate_latest(_Collected([up, *found])), media_type=CONTENT_TYPE_LATEST)
 
 
-class _Figures(Collector):
-    """Everything comes from the database, so one server speaks for all of its monitors."""
-
-    def __init__(self, location: str) -> None:
-        self._location = location
-
-    def collect(self) -> Iterable[Metric]:
-        now = datetime.now(UTC)
-        try:
-            with open_database(self._location) as database:
-                found = [*_counts(database, now), *_mood(database, now), *_sources(database)]
-        except MonitorError:
-            found = []
-        return [_metric("database_up", "1 if it can be read", (), {(): bool(found)}), *found]
+class _Collected(list[Metric]):
+    def collect(self) -> list[Metric]:
+        return self
 
 
 def _counts(database: Database, now: datetime) -> Iterator[Metric]:
@@ -66,7 +62,7 @@ def _counts(database: Database, now: datetime) -> Iterator[Metric]:
         for feed, counts in read_outcomes(database).items()
         for outcome, records in counts.items()
     }
-    yield _metric("records", "Records read", ("feed", "outcome"), outcomes, counter=True)
+    yield _metric("records_total", "Records read", ("feed", "outcome"), outcomes)
     billed = SpendLedger(database).read(now.date()).posts
     yield _metric("x_posts_today", "Posts that X has billed since 00:00 UTC", (), {(): billed})
 
@@ -76,13 +72,10 @@ def _mood(database: Database, now: datetime) -> Iterator[Metric]:
     recent = keyword_totals(database, Filter(since=now - RECENT, until=now))
     alerted = {alert.keyword for alert in read_alerts(database, Filter(since=now - QUIET))}
     lately = "in the last 15 minutes"
+    volume = dict.fromkeys(posts, 0) | {row.keyword: row.posts for row in recent}
     by_keyword: list[tuple[str, str, Mapping[str, float | None]]] = [
         ("posts", "Posts counted, stored or not", posts),
-        (
-            "recent_posts",
-            f"Posts {lately}",
-            dict.fromkeys(posts, 0) | {row.keyword: row.posts for row in recent},
-        ),
+        ("recent_posts", f"Posts {lately}", volume),
         ("net_sentiment", f"Positive less negative {lately}", {r.keyword: r.net for r in recent}),
         ("net_sentiment_margin", "Half its 95% interval", {r.keyword: r.margin for r in recent}),
         ("incident", "1 while an alert's incident lasts", {k: k in alerted for k in posts}),
@@ -106,16 +99,12 @@ def _sources(database: Database) -> Iterator[Metric]:
 
 
 def _metric(
-    name: str,
-    meaning: str,
-    labels: Sequence[str],
-    values: Mapping[Any, float | None],
-    counter: bool = False,
+    name: str, meaning: str, labels: Sequence[str], values: Mapping[Any, float | None]
 ) -> Metric:
     """What is unknown gets no sample, as a zero would pass for calm."""
-    metric = Metric(f"monitor_{name}", meaning, "counter" if counter else "gauge")
+    family = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    metric = family(f"monitor_{name}", meaning, labels=labels)
     for key, value in values.items():
         if value is not None:
-            sample = metric.name + "_total" * counter
-            metric.add_sample(sample, dict(zip(labels, key, strict=True)), value)
+            metric.add_metric(key, value)
     return metric

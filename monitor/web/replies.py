@@ -1,18 +1,23 @@
-"""The shapes of the API's answers, as JSON and as OpenAPI schemas."""
+"""The shapes of the API's answers, as JSON, as CSV and as OpenAPI schemas."""
 
-from collections.abc import Mapping
-from datetime import datetime
+from codecs import BOM_UTF8
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
 from fastapi import Response
+from fastapi.responses import StreamingResponse
 from msgspec import Struct
+from starlette.types import Receive, Scope, Send
 
+from monitor.escaping import for_csv
 from monitor.insight.health import SourceHealth
-from monitor.insight.totals import PeriodTotals
-from monitor.records import Gap
-from monitor.store.state.alerts import Alert
+from monitor.store.read.queries import Result
 
+ROWS_PER_CHUNK = 1000
+Rows = Generator[Sequence[object], None, None]
 Schema = dict[str, Any]
 COMPONENTS: dict[str, Schema] = {}  # every struct that `described` has met, by name
 
@@ -23,18 +28,6 @@ class Problem(Struct):
     detail: str
 
 
-class Status(Struct):
-    """What the database holds, and how the monitors that write to it are doing."""
-
-    database: str
-    keywords: list[str]
-    sources: list[str]
-    start: datetime | None  # of the posts that have a time
-    end: datetime | None
-    running: bool
-    health: list[SourceHealth]
-
-
 class Health(Struct):
     """A database that no monitor has written to, such as a replay's, is healthy."""
 
@@ -43,40 +36,31 @@ class Health(Struct):
     sources: list[SourceHealth]
 
 
-class Timeline(Struct):
-    """Periods by keyword, then by time. The range may cut the first and the last short."""
-
-    start: datetime | None = None
-    end: datetime | None = None
-    every: int | None = None  # seconds
-    periods: list[PeriodTotals] = []
-    gaps: list[Gap] = []
-    alerts: list[Alert] = []
-
-
-class Result(Struct, gc=False):
-    """A row of the table `results`. Pruning erases its text, author and link."""
-
-    id: int
-    keyword: str
-    source: str
-    post_id: str
-    created_at: str | None
-    author: str | None
-    lang: str | None
-    url: str | None
-    text: str | None
-    sentiment: str
-    confidence: float
-    score: float
-    model: str
-
-
 class Results(Struct):
     """Newest first. `more` tells whether a higher offset would give others."""
 
     posts: list[Result]
     more: bool
+
+
+class Download(StreamingResponse):
+    """Streams CSV in which no cell is a formula. However it ends, the rows are closed."""
+
+    media_type = "text/csv"
+
+    def __init__(
+        self, name: str, header: Sequence[str], rows: Rows, status_code: int = 200
+    ) -> None:
+        self._rows = rows
+        chunks = iter(lambda: for_csv(islice(rows, ROWS_PER_CHUNK)).encode(), b"")
+        # The first is read now, while a failure can still set the status. Excel needs the mark.
+        content = chain([BOM_UTF8, for_csv([header]).encode(), next(chunks, b"")], chunks)
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        super().__init__(content, status_code, headers)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with closing(self._rows):
+            await super().__call__(scope, receive, send)
 
 
 def reply(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

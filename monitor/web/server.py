@@ -14,7 +14,7 @@ import uvicorn
 from monitor.config import Settings, WebSettings
 from monitor.errors import MonitorError, UsageError
 from monitor.web.access import TOKEN_VARIABLE, Guard
-from monitor.web.app import create_app
+from monitor.web.application import create_app
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ import numpy as np
 from monitor.insight.alerts.detection import find_alerts
 from monitor.records import Post
 from monitor.store.database import open_database
-from tests.insight.simulation import DAY, Feed, at, flood
+from tests.insight.simulation import DAY, Simulation, at, flood
 from tests.support import feed
 
 SPACING = DAY + 97  # minutes between trials in one feed, which so fall at every time of day
@@ -36,8 +36,8 @@ def alerts_in(posts):
 def quiet_months(seeds):
     counts, plain = [], []
     for seed in seeds:
-        counts.append(len(alerts_in(Feed(seed, 30 * DAY).posts())))
-        periods = Feed(seed, 30 * DAY).counts()[0].reshape(-1, 5).sum(axis=1)
+        counts.append(len(alerts_in(Simulation(seed, 30 * DAY).posts())))
+        periods = Simulation(seed, 30 * DAY).counts()[0].reshape(-1, 5).sum(axis=1)
         hours = np.lib.stride_tricks.sliding_window_view(periods[:-1], 12)
         plain.append((periods[12:] > hours.mean(axis=1) + 3 * hours.std(axis=1, ddof=1)).sum())
     print(f"quiet month: {np.mean(counts):.2f} alerts on average, at most 1 in", end=" ")
@@ -49,7 +49,7 @@ def incidents(kind, seeds):
     trials = []
     for seed in seeds:
         starts = 7 * DAY + seed * 389 % DAY + SPACING * np.arange(TRIALS)
-        simulated = Feed(seed, starts[-1] + 240)
+        simulated = Simulation(seed, starts[-1] + 240)
         for start in starts:
             if kind == "tripled volume":
                 simulated.rate[start : start + 60] *= 3
@@ -77,7 +77,7 @@ def incidents(kind, seeds):
 
 def best_possible_swing(seed, months=100):
     """The likelihood-ratio test over 15 minutes, told the true shares before and after."""
-    simulated = Feed(seed, months * 30 * DAY)
+    simulated = Simulation(seed, months * 30 * DAY)
 
     def evidence(share):
         simulated.share[:] = share
@@ -99,7 +99,7 @@ def nuisances(seeds):
     raised = {"500 copies": 0, "outage and catch-up": 0, "outage with no catch-up": 0}
     for seed in seeds:
         starts = 2 * DAY + seed * 389 % DAY + SPACING * np.arange(TRIALS)
-        posts = Feed(seed, starts[-1] + 600).posts()
+        posts = Simulation(seed, starts[-1] + 600).posts()
         missed = {int(start) + minute for start in starts for minute in range(180)}
         during = [(post.created_at - at(0)) // timedelta(minutes=1) in missed for post in posts]
         seen = [post for post, down in zip(posts, during, strict=True) if not down]

@@ -21,12 +21,12 @@ from urllib.request import urlopen
 
 import numpy as np
 
-from monitor.config import load_settings
+from monitor.config import WebSettings
 from monitor.insight.totals import keyword_totals, time_range
 from monitor.records import Post, Verdicts
 from monitor.store.database import open_database
 from monitor.store.read.queries import Filter
-from monitor.web.server import serving
+from monitor.web.server import dashboard
 from tests.conftest import MONITOR
 from tests.support import feed
 
@@ -177,7 +177,7 @@ def main(given, folder):
             show(
                 line, [command_seconds(line, location) - command_seconds(name, tiny) for _ in RUNS]
             )
-        with serving(load_settings(db=location, web__port=0)) as url:
+        with dashboard(location, WebSettings("127.0.0.1", 0)) as url:
             for path in requests(keywords[-1]):
                 show("/" + path, [request_seconds(url + path) for _ in RUNS])
 

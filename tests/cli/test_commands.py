@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -112,3 +113,8 @@ def test_the_demo_keeps_out_of_a_real_database(monitor):
     before = dump("monitor.db")
     assert "holds real posts" in monitor("demo", "--db", "monitor.db", status=1).stderr
     assert dump("monitor.db") == before
+
+
+def test_the_version_is_that_of_the_package(monitor):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+    assert monitor("--version").stdout == f"monitor {project['project']['version']}\n"

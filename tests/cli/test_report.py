@@ -89,7 +89,7 @@ def test_a_range_that_lies_in_an_outage_is_not_called_empty_and_left_at_that(mon
     ("args", "cause"),
     [
         (["--every", "1m", "--since", "2020-01-01"], "the limit is 100,000"),
-        (["--since", "2027-01-02", "--until", "2027-01-01"], "earlier than"),
+        (["--since", "2027-01-02", "--until", "2027-01-01"], "must come before"),
     ],
 )
 def test_a_mistake_gets_one_line(monitor, filled, args, cause):

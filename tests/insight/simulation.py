@@ -14,7 +14,7 @@ def at(minute):
     return START + timedelta(minutes=float(minute))
 
 
-class Feed:
+class Simulation:
     """`rate` and `share` (negative) have an item per minute: change them, then draw the posts.
 
     The cycle is lowest at 03:00 and highest at 15:00. Every `hold` minutes, the rate is multiplied

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from monitor.conditions import State
 from monitor.insight.estimator import estimate
 from monitor.insight.periods import DAY, HOUR, MINUTE
 from monitor.insight.totals import keyword_totals, period_totals
@@ -15,7 +16,7 @@ from monitor.records import Deletion, Gap
 from monitor.store.database import open_database
 from monitor.store.read.queries import Filter
 from monitor.store.read.sums import Sums, read_sums
-from monitor.store.state.health import Heartbeat, State, save_heartbeats
+from monitor.store.state.health import Heartbeat, save_heartbeats
 from tests.support import NOON, feed, post
 
 CHANGE = datetime(2026, 10, 24, tzinfo=UTC)  # Europe's clocks go back a day later

@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from monitor.config import load_settings
 from monitor.store.database import open_database
-from monitor.web.server import serving
+from monitor.web.server import dashboard
 
 QUIET = [
     "--disable-background-networking",
@@ -24,7 +24,8 @@ def serve():
     with ExitStack() as stack:
 
         def start(location="monitor.db", **options):
-            url = stack.enter_context(serving(load_settings(db=location, web__port=0, **options)))
+            web = load_settings(web__port=0, **options).web
+            url = stack.enter_context(dashboard(location, web))
             return stack.enter_context(httpx.Client(base_url=url, trust_env=False, timeout=60))
 
         yield start

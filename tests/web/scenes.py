@@ -3,9 +3,10 @@
 import os
 from datetime import UTC, datetime, timedelta
 
+from monitor.conditions import State
 from monitor.records import Gap
 from monitor.store.state.alerts import Alert, save_alerts
-from monitor.store.state.health import Heartbeat, State, save_heartbeats, this_machine
+from monitor.store.state.health import Heartbeat, save_heartbeats, this_machine
 from tests.support import NOON, feed, post
 
 START = NOON.replace(year=2020)

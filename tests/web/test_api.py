@@ -9,11 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from monitor.conditions import State
 from monitor.escaping import unguard_cell
 from monitor.store.database import open_database
 from monitor.store.read.queries import COLUMNS
-from monitor.store.state.health import State
-from monitor.web.replies import Result
 from tests.support import feed, post
 from tests.web.scenes import beat, old_archive
 
@@ -66,7 +65,8 @@ def test_it_agrees_with_the_commands(db, serve, monitor):
     client = serve()
     report = monitor("report", "--format", "jsonl").stdout.splitlines()
     assert client.get("/api/totals").json() == list(map(json.loads, report))
-    assert Result.__struct_fields__ == COLUMNS
+    query = monitor("query", "--format", "jsonl", "--limit", 50).stdout.splitlines()
+    assert client.get("/api/posts").json()["posts"] == list(map(json.loads, query))
 
 
 def test_the_timeline_of_a_running_monitor_reaches_the_present(db, serve):

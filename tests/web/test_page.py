@@ -7,12 +7,12 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-from monitor.config import load_settings
+from monitor.conditions import State
+from monitor.config import WebSettings
 from monitor.records import Gap
 from monitor.store.database import open_database
 from monitor.store.state.alerts import Alert, save_alerts
-from monitor.store.state.health import State
-from monitor.web.server import serving
+from monitor.web.server import dashboard
 from tests.support import feed, post
 from tests.web.scenes import at, beat, old_archive
 
@@ -144,7 +144,7 @@ def test_the_empty_page_fills_in_and_updates_leave_the_reader_alone(serve, visit
 
 def test_a_lost_server_is_shown_and_found_again(db, visit):
     feed(db, [post(1, created_at=None)])
-    with serving(load_settings(web__port=0)) as url:
+    with dashboard("monitor.db", WebSettings("127.0.0.1", 0)) as url:
         page = visit(url)
         expect(page.locator("#chart-note")).to_contain_text("These posts have no time")
         expect(page.locator(TEXTS)).to_have_text(["acme is good"])
@@ -152,7 +152,7 @@ def test_a_lost_server_is_shown_and_found_again(db, visit):
     expect(page.locator("#trouble")).to_contain_text("Cannot reach the server")
     expect(page.locator("#pulse")).to_have_text("Offline")
     expect(page.locator(".keyword")).to_contain_text("1 post")
-    with serving(load_settings(web__port=urlsplit(url).port)):
+    with dashboard("monitor.db", WebSettings("127.0.0.1", urlsplit(url).port)):
         refresh(page)
         expect(page.locator("#trouble")).to_be_hidden()
         page.goto(f"{url}?since=whenever")

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from monitor.store.state.health import State
+from monitor.conditions import State
 from tests.support import feed, post
 from tests.web.scenes import beat
 

@@ -10,9 +10,9 @@ from contextlib import closing
 import httpx
 import pytest
 
-from monitor.config import load_settings
+from monitor.config import WebSettings
 from monitor.errors import UsageError
-from monitor.web.server import serving
+from monitor.web.server import dashboard
 from tests.conftest import MONITOR
 from tests.support import feed, post
 
@@ -48,7 +48,7 @@ def test_another_address_needs_a_token(monkeypatch, token):
     monkeypatch.setenv("MONITOR_WEB_TOKEN", token)
     with (
         pytest.raises(UsageError, match="MONITOR_WEB_TOKEN"),
-        serving(load_settings(web__host="0.0.0.0", web__port=0)),
+        dashboard("monitor.db", WebSettings("0.0.0.0", 0)),
     ):
         pass
 

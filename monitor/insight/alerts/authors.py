@@ -15,7 +15,7 @@ COMPARED = 3  # earlier windows
 class Crowd(NamedTuple):
     posts: int
     authors: int
-    negative: int  # authors, each judged by their first post
+    negative: int  # authors, each going by their first post
 
 
 class Authors:

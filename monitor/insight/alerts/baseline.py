@@ -1,4 +1,4 @@
-"""What is usual for one keyword on one source, judged from the past alone.
+"""What is usual for one keyword on one source, going by the past alone.
 
 Time is cut into blocks. A block in which the feed was down is NaN, and teaches nothing.
 """

@@ -18,6 +18,7 @@ from monitor.insight.alerts.authors import Authors
 from monitor.insight.alerts.baseline import BLOCK, MEMORY
 from monitor.insight.alerts.evidence import LEAST_AUTHORS, Windows, strengths, unusual_windows
 from monitor.records import Gap
+from monitor.sources import KAFKA
 from monitor.store.database import Database
 from monitor.store.read.activity import (
     Stretch,
@@ -26,10 +27,9 @@ from monitor.store.read.activity import (
     read_busy_hours,
     to_minute,
 )
-from monitor.store.read.coverage import TOPIC, read_gaps_by_keyword
-from monitor.store.read.queries import Filter, find_series
-from monitor.store.read.sums import FIRST, LAST
+from monitor.store.read.queries import FIRST, LAST, Filter, read_series
 from monitor.store.state.alerts import QUIET, Alert
+from monitor.store.state.feeds import read_gaps_by_keyword
 
 HOUR = 60
 HISTORY = MEMORY * BLOCK
@@ -54,8 +54,7 @@ def find_alerts(
 ) -> list[Alert]:
     """The alerts that posts from `since` to `until`, both included, give cause for. Only reads."""
     start, end = to_minute(since or FIRST), to_minute(until or LAST) + 1
-    with database.reading() as connection:
-        series = find_series(connection, Filter(keywords=keywords, sources=sources))
+    series = read_series(database, Filter(keywords=keywords, sources=sources))
     return find_incidents(database, [Stretch(*names, start, end) for names in series])
 
 
@@ -88,7 +87,7 @@ def _signs(connection: Connection, stretch: Stretch, gaps: Sequence[Gap]) -> Ite
     hours = read_busy_hours(connection, nearby, -(-LEAST_AUTHORS // 2))
     if not len(hours):
         return
-    own = [gap for gap in gaps if gap.source in (stretch.source, TOPIC)]
+    own = [gap for gap in gaps if gap.source in (stretch.source, KAFKA)]
     down = [(to_minute(gap.start), to_minute(gap.end) + 1) for gap in own]
     for busy in np.split(hours, np.flatnonzero(np.diff(hours) > HISTORY + 2 * HOUR) + 1):
         start, end = max(busy[0], stretch.start), min(busy[-1] + 2 * HOUR, stretch.end)

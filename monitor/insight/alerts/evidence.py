@@ -62,5 +62,5 @@ def strengths(
     against = np.log((1 - usual.negative) / (1 - swung)) / usual.herding
     swing = negative * for_swing[places] - (posts - negative) * against[places]
 
-    judged = (posts >= LEAST_AUTHORS) & ~np.isnan(surge)
-    return np.where(judged, surge / SURGE_BAR, 0), np.where(judged, swing / SWING_BAR, 0)
+    known = (posts >= LEAST_AUTHORS) & ~np.isnan(surge)
+    return np.where(known, surge / SURGE_BAR, 0), np.where(known, swing / SWING_BAR, 0)

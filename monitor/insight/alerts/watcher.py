@@ -11,9 +11,9 @@ from monitor.config import AlertSettings, Settings
 from monitor.errors import MonitorError
 from monitor.insight.alerts.detection import find_incidents
 from monitor.insight.alerts.evidence import LEAST_AUTHORS
-from monitor.insight.alerts.sending import Sender
 from monitor.insight.alerts.wording import headline
-from monitor.insight.health import WORKING, read_health
+from monitor.insight.gaps import is_running
+from monitor.insight.health import read_health
 from monitor.store.database import Database
 from monitor.store.read.activity import (
     Stretch,
@@ -22,8 +22,7 @@ from monitor.store.read.activity import (
     read_newest_minute,
     to_minute,
 )
-from monitor.store.read.queries import Filter, find_series
-from monitor.store.read.sums import FIRST
+from monitor.store.read.queries import FIRST, Filter, find_series
 from monitor.store.state.alerts import (
     QUIET,
     Check,
@@ -32,7 +31,6 @@ from monitor.store.state.alerts import (
     read_checks,
     save_alerts,
 )
-from monitor.store.state.health import State
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +64,10 @@ def alerting(
         return
     senders = []
     if settings.urls:
-        from monitor.insight.alerts.addresses import parse_addresses
+        from monitor.insight.alerts.sending import (  # Apprise is slow to load
+            Sender,
+            parse_addresses,
+        )
 
         senders = [Sender(database, address) for address in parse_addresses(settings.urls)]
     lookout = Lookout(database, keywords, [sender.key for sender in senders], sources)
@@ -113,7 +114,7 @@ class Lookout:
             (keyword, health.source): to_minute(health.caught_up_to)
             for health in read_health(self._database, self._wanted)
             for keyword in health.keywords
-            if health.caught_up_to and health.state in (*WORKING, State.DOWN)
+            if health.caught_up_to and is_running(health)
         }
         stretches = [
             Stretch(*names, checked.get(names) or self._first_minute(*names, minute), end)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, Select, Text, bindparam, case, cast, func, select
 
-from monitor.store.read.sums import FIRST, from_millis, to_millis
+from monitor.store.read.queries import FIRST
+from monitor.store.read.sums import from_millis, to_millis
 from monitor.store.schema.posts import results, totals, unsure
 from monitor.times import to_text
 

@@ -4,14 +4,14 @@ import heapq
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
-from datetime import datetime
-from itertools import chain, islice
-from operator import itemgetter
+from datetime import UTC, datetime
+from itertools import chain, islice, starmap
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import Connection, Row, Select, Text, bindparam, func, select
+from sqlalchemy import Connection, Select, Text, bindparam, func, select
 
 from monitor.config import Settings, Watch
 from monitor.errors import UsageError
@@ -19,11 +19,29 @@ from monitor.store.database import Database
 from monitor.store.schema.posts import SPANS, UNDATED, models, results, totals
 from monitor.times import to_text
 
-COLUMNS = (
-    *("id", "keyword", "source", "post_id", "created_at", "author", "lang", "url", "text"),
-    *("sentiment", "confidence", "score", "model"),
-)
-Result = Row[*tuple[Any, ...]]
+FIRST = datetime.min.replace(tzinfo=UTC)
+LAST = datetime.max.replace(tzinfo=UTC, microsecond=999_000)
+
+
+class Result(Struct, gc=False):
+    """A row of the table `results`. Pruning erases its text, author and link."""
+
+    id: int
+    keyword: str
+    source: str
+    post_id: str
+    created_at: str | None
+    author: str | None
+    lang: str | None
+    url: str | None
+    text: str | None
+    sentiment: str
+    confidence: float
+    score: float
+    model: str
+
+
+COLUMNS = Result.__struct_fields__
 
 
 class Filter(Struct, frozen=True, kw_only=True):
@@ -42,6 +60,14 @@ class Filter(Struct, frozen=True, kw_only=True):
             raise UsageError("the range is empty: `since` must come before `until`")
         if re.search("[\0\ud800-\udfff]", self.search or ""):
             raise UsageError("the search holds bytes that are not text")
+
+    @property
+    def start(self) -> datetime:
+        return self.since or FIRST
+
+    @property
+    def end(self) -> datetime:
+        return self.until or LAST
 
     def admits(self, keyword: str, source: str) -> bool:
         return all(
@@ -62,8 +88,7 @@ def with_stored_names(database: Database, settings: Settings) -> Settings:
 
 def as_stored(database: Database, watches: Sequence[Watch]) -> tuple[Watch, ...]:
     """Spells each watch's name as the database does, so that `ACME` adds to `acme`."""
-    with database.reading() as connection:
-        stored = {keyword.casefold(): keyword for keyword, _ in find_series(connection, Filter())}
+    stored = {keyword.casefold(): keyword for keyword in read_keywords(database, Filter())}
     return tuple(replace(w, name=stored.get(w.name.casefold(), w.name)) for w in watches)
 
 
@@ -72,10 +97,14 @@ def read_series(database: Database, wanted: Filter) -> list[tuple[str, str]]:
         return find_series(connection, wanted)
 
 
+def read_keywords(database: Database, wanted: Filter) -> list[str]:
+    return sorted({keyword for keyword, _ in read_series(database, wanted)})
+
+
 def find_results(
     database: Database, wanted: Filter, limit: int | None = None
 ) -> Generator[Result, None, None]:
-    """Streams rows of COLUMNS, newest first. Posts with no time come last."""
+    """Streams them, newest first. Posts with no time come last."""
     query = _filtered(database, wanted).limit(limit)
     time, newest_first = results.c.created_at, results.c.id.desc()
     dated = query.where(time.is_not(None)).order_by(time.desc(), newest_first)
@@ -86,12 +115,9 @@ def find_results(
         def merged(part: Select[*tuple[Any, ...]], *order: str) -> Iterator[Result]:
             # One index serves every filter: each keyword and source is read in order, then merged.
             part = part.execution_options(stream_results=True, max_row_buffer=200)
-            streams = [
-                cursors.enter_context(connection.execute(part, {"keyword": k, "source": s}))
-                for k, s in series
-            ]
-            key = itemgetter(*map(COLUMNS.index, order))
-            yield from heapq.merge(*streams, key=key, reverse=True)
+            rows = (connection.execute(part, {"keyword": k, "source": s}) for k, s in series)
+            streams = [starmap(Result, cursors.enter_context(each)) for each in rows]
+            yield from heapq.merge(*streams, key=attrgetter(*order), reverse=True)
 
         yield from islice(chain(merged(dated, "created_at", "id"), merged(undated, "id")), limit)
 

@@ -6,16 +6,15 @@ that start at evenly spaced ranks.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from math import ceil
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
-from sqlalchemy import Connection, Select, bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
 from monitor.store.database import Database
 from monitor.store.read.queries import Filter, find_series
-from monitor.store.read.sums import FIRST, LAST, cover, from_millis, to_millis
+from monitor.store.read.sums import cover_filter, from_millis
 from monitor.store.schema.posts import SPANS, UNDATED, results, totals
 from monitor.times import to_text
 
@@ -72,53 +71,35 @@ _DATED = _POSTS.where(
 
 def read_sample(database: Database, wanted: Filter, size: int) -> list[StoredPost]:
     """About `size` posts that have their text, or all if there are no more, in order of arrival."""
-    since, until = wanted.since or FIRST, wanted.until or LAST
     found: dict[int, StoredPost] = {}
     with database.reading() as connection:
-        series = find_series(connection, wanted)
         periods = [
             period
-            for keyword, source in series
-            for span, start, end in _pieces(since, until, not (wanted.since or wanted.until))
-            for period in _periods(connection, keyword, source, span, start, end)
+            for keyword, source in find_series(connection, wanted)
+            for span, start, end in cover_filter(wanted, grain=60_000)
+            for period in _periods(connection, keyword, source, span, start // 1000, end // 1000)
         ]
 
-        def read(query: Select[*tuple[Any, ...]], start: datetime, **values: object) -> None:
-            times = {"since": to_text(max(start, since)), "until": to_text(until)}
-            rows = connection.execute(query, times | values).all()
+        def read(period: _Period, count: int, below: int) -> None:
+            """Reads on from the period's start, of the posts whose scattered id is `below`."""
+            since = to_text(max(from_millis(period.start * 1000), wanted.start))
+            bounds = {"since": since, "until": to_text(wanted.end), "count": count, "below": below}
+            query = _UNDATED if period.span == UNDATED else _DATED
+            rows = connection.execute(query, period._asdict() | bounds).all()
             found.update((row[0], StoredPost(*row)) for row in rows if row.text is not None)
 
         stored = sum(period.stored for period in periods)
         if stored <= size:
-            for keyword, source, query in {(p.keyword, p.source, _query(p)) for p in periods}:
-                read(query, since, keyword=keyword, source=source, below=SHUFFLE, count=size)
+            firsts = {(p.keyword, p.source, p.span == UNDATED): p for p in reversed(periods)}
+            for period in firsts.values():
+                read(period, size, SHUFFLE)
         else:
             runs = ceil(size / RUN)
             ranks = [(stored * (2 * run + 1) // runs - RUN) // 2 for run in range(runs)]
             for period, hits in Counter(_locate(connection, periods, ranks)).items():
                 count = hits * RUN
-                read(
-                    _query(period),
-                    from_millis(period.start * 1000),
-                    keyword=period.keyword,
-                    source=period.source,
-                    below=ceil(SHUFFLE * count / min(period.stored, UNDATED_REACH)),
-                    count=count,
-                )
+                read(period, count, ceil(SHUFFLE * count / min(period.stored, UNDATED_REACH)))
     return [found[key] for key in sorted(found)]
-
-
-def _query(period: _Period) -> Select[*tuple[Any, ...]]:
-    return _UNDATED if period.span == UNDATED else _DATED
-
-
-def _pieces(since: datetime, until: datetime, undated: bool) -> Iterator[tuple[int, int, int]]:
-    """Spans and their ranges in seconds, widened to whole minutes."""
-    minute = SPANS[0] * 1000
-    whole = to_millis(since) // minute * minute, -(-to_millis(until) // minute) * minute
-    yield from ((span, start // 1000, end // 1000) for span, start, end in cover(*whole))
-    if undated:
-        yield UNDATED, 0, 1
 
 
 def _periods(

@@ -1,7 +1,7 @@
 """Adds up posts between any two instants, from the coarsest totals that fit."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 from operator import add
 from typing import Any, NamedTuple
@@ -10,13 +10,11 @@ from sqlalchemy import Connection, bindparam, func, select, text
 
 from monitor.records import LABELS
 from monitor.store.database import Database
-from monitor.store.read.queries import Filter, find_series
+from monitor.store.read.queries import LAST, Filter, find_series
 from monitor.store.schema.posts import SPANS, UNDATED, results, totals, unsure
 from monitor.times import EPOCH, to_text
 
 MILLISECOND = timedelta(milliseconds=1)
-FIRST = datetime.min.replace(tzinfo=UTC)
-LAST = datetime.max.replace(tzinfo=UTC, microsecond=999_000)
 RAGGED = -1  # the span of a piece shorter than a minute, which only the posts themselves can sum
 
 Series = Sequence[tuple[str, str]]  # keywords and sources
@@ -68,10 +66,12 @@ def cover(start: int, end: int, spans: Sequence[int] = SPANS) -> Iterator[Piece]
     yield from cover(last, end, spans[:-1])
 
 
-def read_keywords(database: Database, wanted: Filter) -> list[str]:
-    """The keywords with posts at any time that the filter's names admit."""
-    with database.reading() as connection:
-        return sorted({keyword for keyword, _ in find_series(connection, wanted)})
+def cover_filter(wanted: Filter, grain: int = 1) -> Iterator[Piece]:
+    """Its times, widened to whole `grain`s. Posts with no time count unless it has a time."""
+    start, end = to_millis(wanted.start), to_millis(wanted.end)
+    yield from cover(start // grain * grain, -(-end // grain) * grain)
+    if not wanted.since and not wanted.until:
+        yield Piece(UNDATED, 0, 1000)
 
 
 def read_extent(database: Database, wanted: Filter) -> tuple[datetime, datetime] | None:
@@ -81,8 +81,8 @@ def read_extent(database: Database, wanted: Filter) -> tuple[datetime, datetime]
         totals.c.span == SPANS[0],
         totals.c.keyword == bindparam("keyword"),
         totals.c.source == bindparam("source"),
-        start > to_millis(wanted.since or FIRST) // 1000 - SPANS[0],
-        start <= (to_millis(wanted.until or LAST) - 1) // 1000,
+        start > to_millis(wanted.start) // 1000 - SPANS[0],
+        start <= (to_millis(wanted.end) - 1) // 1000,
     )
     ends = select(*(minutes.order_by(o).limit(1).scalar_subquery() for o in (start, start.desc())))
     with database.reading() as connection:
@@ -98,11 +98,8 @@ def read_extent(database: Database, wanted: Filter) -> tuple[datetime, datetime]
 
 
 def read_sums(database: Database, wanted: Filter) -> dict[str, Sums]:
-    """For each keyword with posts. Posts with no time count unless the filter has a time."""
-    pieces = list(cover(to_millis(wanted.since or FIRST), to_millis(wanted.until or LAST)))
-    if not wanted.since and not wanted.until:
-        pieces.append(Piece(UNDATED, 0, 1000))
-    found = _add_up(database, wanted, [(0, piece) for piece in pieces])
+    """For each keyword with posts."""
+    found = _add_up(database, wanted, [(0, piece) for piece in cover_filter(wanted)])
     return {keyword: sums for (keyword, _), sums in found.items()}
 
 
@@ -110,7 +107,7 @@ def read_period_sums(
     database: Database, wanted: Filter, edges: Sequence[datetime]
 ) -> dict[tuple[str, int], Sums]:
     """For each keyword, and each place in `edges` that starts a period with posts."""
-    since, until = to_millis(wanted.since or FIRST), to_millis(wanted.until or LAST)
+    since, until = to_millis(wanted.start), to_millis(wanted.end)
     pieces = [
         (period, piece)
         for period, (start, end) in enumerate(pairwise(map(to_millis, edges)))

@@ -42,11 +42,8 @@ class Check(NamedTuple):
 
 def read_alerts(database: Database, wanted: Filter) -> list[Alert]:
     """Those whose incidents touch the filter's keywords, sources and times, oldest first."""
-    query = select(alerts).order_by(alerts.c.raised_at, alerts.c.keyword)
-    if wanted.since:
-        query = query.where(alerts.c.ended_at >= to_text(wanted.since))
-    if wanted.until:
-        query = query.where(alerts.c.started_at < to_text(wanted.until))
+    touching = alerts.c.ended_at >= to_text(wanted.start), alerts.c.started_at < to_text(wanted.end)
+    query = select(alerts).where(*touching).order_by(alerts.c.raised_at, alerts.c.keyword)
     with database.reading() as connection:
         rows = connection.execute(query)
         return [to_alert(row) for row in rows if wanted.admits(row.keyword, row.source)]
@@ -65,13 +62,9 @@ def save_alerts(
     new = []
     with database.writing() as connection:
         for alert in found:
-            row = {
-                name: to_text(value) if isinstance(value, datetime) else value
-                for name, value in msgspec.structs.asdict(alert).items()
-            }
             if not _extend(connection, alert):
                 new.append(alert)
-                connection.execute(alerts.insert(), row)
+                connection.execute(alerts.insert(), row := as_row(alert))
                 queued = {"keyword": alert.keyword, "raised_at": row["raised_at"], "attempts": 0}
                 queued["due_at"] = to_text(datetime.now(UTC))
                 for address in addresses:
@@ -91,6 +84,11 @@ def count_replayed(database: Database) -> int:
     """Rises whenever a replay adds a post."""
     counts = read_outcomes(database).get("replay", {})
     return counts.get(Outcome.STORED, 0) + counts.get(Outcome.UNSURE, 0)
+
+
+def as_row(alert: Alert) -> dict[str, Any]:
+    fields = msgspec.structs.asdict(alert).items()
+    return {name: to_text(cell) if isinstance(cell, datetime) else cell for name, cell in fields}
 
 
 def to_alert(row: Row[*tuple[Any, ...]]) -> Alert:

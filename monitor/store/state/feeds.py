@@ -1,6 +1,7 @@
 """Each feed's position, outcomes and gaps."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from itertools import chain
 
 from sqlalchemy import Connection, select
@@ -8,7 +9,6 @@ from sqlalchemy import Connection, select
 from monitor.records import Checkpoint, Gap, Outcome
 from monitor.store.database import Database
 from monitor.store.engines import Backend, Columns, overwriting
-from monitor.store.read.coverage import read_gaps_by_keyword
 from monitor.store.read.queries import Filter
 from monitor.store.schema.feeds import gaps, outcomes, positions
 from monitor.times import to_text
@@ -59,7 +59,23 @@ def read_outcomes(database: Database) -> dict[str, dict[Outcome, int]]:
     return counts
 
 
+def read_gaps_by_keyword(database: Database, wanted: Filter) -> dict[str, list[Gap]]:
+    """The gaps that touch the filter's keywords, sources and times."""
+    touching = gaps.c.ended_at > to_text(wanted.start), gaps.c.started_at < to_text(wanted.end)
+    found: dict[str, list[Gap]] = {}
+    with database.reading() as connection:
+        for keyword, source, start, end, cause in connection.execute(select(gaps).where(*touching)):
+            if wanted.admits(keyword, source):
+                times = datetime.fromisoformat(start), datetime.fromisoformat(end)
+                found.setdefault(keyword, []).append(Gap(source, *times, cause))
+    return found
+
+
 def read_gaps(database: Database, wanted: Filter) -> list[Gap]:
-    """The gaps that touch the filter's keywords, sources and times, oldest first."""
-    found = set(chain.from_iterable(read_gaps_by_keyword(database, wanted).values()))
+    return oldest_first(read_gaps_by_keyword(database, wanted))
+
+
+def oldest_first(by_keyword: dict[str, list[Gap]]) -> list[Gap]:
+    """A gap that several keywords share comes once."""
+    found = set(chain.from_iterable(by_keyword.values()))
     return sorted(found, key=lambda gap: (gap.start, gap.source, gap.end))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Select, Table, bindparam, literal, or_, selec
 from monitor.records import LABELS, AccountDeletion, Deletion, Post, Selection
 from monitor.store.engines import Backend
 from monitor.store.schema.posts import aliases, erased, results, unsure, wanted
-from monitor.store.write.rows import Rows
+from monitor.store.write.columns import Columns
 
 Key = tuple[str, str, int]  # source, post_id, fingerprint
 
@@ -70,7 +70,7 @@ _OF_ACCOUNT = union(*(_between(t).where(t.c.source == bindparam("source")) for t
 
 
 def look_up(
-    connection: Connection, backend: Backend, selection: Selection, rows: Rows
+    connection: Connection, backend: Backend, selection: Selection, rows: Columns
 ) -> Background:
     backend.ensure_scratch(connection, wanted)
     targets = _find_targets(connection, backend, selection)
@@ -81,22 +81,11 @@ def look_up(
     if not ids or not connection.scalar(_ANY_BETWEEN, {"first": min(ids), "last": max(ids)}):
         return Background(histories, targets)
     _want(connection, backend, ids, rows["fingerprint"] + [0] * len(withdrawn))
-    for (
-        *identity,
-        created_at,
-        sentiment,
-        confidence,
-        score,
-        neutrality,
-        model,
-        stored,
-        pruned,
-    ) in connection.execute(_HELD).all():
-        source, post_id, fingerprint, keyword, version = identity
+    for row in connection.execute(_HELD).all():
+        source, post_id, fingerprint, keyword, version, created_at, sentiment, *rest = row
         millis = round(datetime.fromisoformat(created_at).timestamp() * 1000) if created_at else nan
-        verdict = (LABELS.index(sentiment), confidence, score, neutrality, model)
         histories[source, post_id, fingerprint].rows[keyword] = Held(
-            source, post_id, fingerprint, keyword, version, millis, *verdict, stored, pruned
+            source, post_id, fingerprint, keyword, version, millis, LABELS.index(sentiment), *rest
         )
     for post_id, source, version in connection.execute(_ERASED):
         histories[source, post_id, 0].erased = version

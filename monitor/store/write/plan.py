@@ -9,8 +9,8 @@ from itertools import compress
 
 from monitor.records import Outcome, Post, Selection
 from monitor.store.schema.posts import DELETED
+from monitor.store.write.columns import VERDICT, Columns
 from monitor.store.write.history import Background, Held, History, Key
-from monitor.store.write.rows import VERDICT, Rows
 
 
 class Plan:
@@ -19,7 +19,7 @@ class Plan:
     def __init__(
         self,
         selection: Selection,
-        rows: Rows,
+        rows: Columns,
         background: Background,
         keywords: frozenset[str],
         min_confidence: float,

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Table, select, tuple_
 
 from monitor.store.database import Database
-from monitor.store.read.queries import Filter, find_series
+from monitor.store.read.queries import Filter, read_series
 from monitor.store.schema.base import about, metadata
 from monitor.store.schema.posts import results, unsure
 from monitor.times import to_text
@@ -15,12 +15,10 @@ ROWS_PER_TRANSACTION = 5000  # so that a running monitor never waits long for th
 
 def prune(database: Database, before: datetime) -> int:
     """Returns how many stored results lost their text. Posts with no time have no age, and stay."""
-    with database.reading() as connection:
-        series = find_series(connection, Filter())
     # A link often spells out its author, so it goes too.
     blank = dict.fromkeys(("text", "author", "author_hash", "url"))
     pruned = 0
-    for pair in series:
+    for pair in read_series(database, Filter()):
         pruned += _update(database, results, pair, before, results.c.text.is_not(None), blank)
         _update(
             database, unsure, pair, before, unsure.c.pruned == 0, {"author_hash": None, "pruned": 1}

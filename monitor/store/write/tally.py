@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam
 from monitor.records import LABELS
 from monitor.store.engines import Backend
 from monitor.store.schema.posts import SPANS, UNDATED, totals
-from monitor.store.write.rows import Rows
+from monitor.store.write.columns import Columns
 
 KEYS = ("span", "keyword", "source", "start")
 MEASURES = (*LABELS, "stored")
@@ -20,7 +20,7 @@ _DROP_EMPTY = totals.delete().where(
 )
 
 
-def tally(connection: Connection, backend: Backend, rows: Rows, sign: int) -> None:
+def tally(connection: Connection, backend: Backend, rows: Columns, sign: int) -> None:
     """Adds the rows to the totals, or with a sign of -1 takes them away."""
     if not rows["keyword"]:
         return
@@ -31,7 +31,7 @@ def tally(connection: Connection, backend: Backend, rows: Rows, sign: int) -> No
         connection.execute(_DROP_EMPTY, [dict(zip(KEYS, key, strict=True)) for key in periods])
 
 
-def _sums(rows: Rows, sign: int) -> Rows:
+def _sums(rows: Columns, sign: int) -> Columns:
     keywords, keyword_codes = _encode(rows["keyword"])
     sources, source_codes = _encode(rows["source"])
     series, series_count = keyword_codes * len(sources) + source_codes, len(keywords) * len(sources)
@@ -40,7 +40,7 @@ def _sums(rows: Rows, sign: int) -> Rows:
     undated = np.isnan(millis)
     seconds = np.where(undated, 0, millis).astype(np.int64) // 1000
 
-    sums: Rows = {name: [] for name in KEYS + MEASURES}
+    sums: Columns = {name: [] for name in KEYS + MEASURES}
     for span in (UNDATED, *SPANS):
         counted = np.flatnonzero(undated == (span == UNDATED))
         starts = seconds[counted] // max(span, 1) * span

@@ -26,9 +26,9 @@ from monitor.store.engines import overwriting
 from monitor.store.schema.base import about
 from monitor.store.schema.posts import aliases, erased, models, results, unsure
 from monitor.store.state.feeds import save_checkpoint
+from monitor.store.write.columns import Columns, pick, readable_columns, to_columns
 from monitor.store.write.history import Held, look_up
 from monitor.store.write.plan import Plan
-from monitor.store.write.rows import Rows, pick, readable_columns, to_rows
 from monitor.store.write.tally import tally
 
 IDENTITY = ("post_id", "fingerprint", "source", "keyword")
@@ -45,7 +45,7 @@ class Writer:
 
     def commit(self, selection: Selection, verdicts: Verdicts) -> Receipt:
         selection = self._backend.storable(selection)
-        rows = to_rows(selection, verdicts)
+        rows = to_columns(selection, verdicts)
         with self._database.writing() as connection:
             outcomes = selection.outcomes
             if selection.posts or selection.withdrawals:
@@ -75,7 +75,7 @@ class Writer:
         rows = {name: [getattr(held, name) for held in removed] for name in Held.__struct_fields__}
         tally(connection, self._backend, rows, -1)
 
-    def _append(self, connection: Connection, rows: Rows, plan: Plan) -> None:
+    def _append(self, connection: Connection, rows: Columns, plan: Plan) -> None:
         # A row that is undone within its batch uses up an id too, as it would across batches.
         last_id = connection.execute(select(about.c.last_result_id)).scalar_one()
         _, *ids = accumulate(plan.enters_results(), initial=last_id)

@@ -8,7 +8,7 @@ from monitor.insight.alerts.detection import find_alerts
 from monitor.insight.alerts.evidence import unusual_windows
 from monitor.records import Gap
 from monitor.store.read.activity import Activity
-from tests.insight.simulation import DAY, Feed, at, flood
+from tests.insight.simulation import DAY, Simulation, at, flood
 from tests.support import feed, post
 
 AFTERNOON = 14 * 60 + 7
@@ -37,7 +37,7 @@ def alerts(db, posts, **options):
     ids=str,
 )
 def test_quiet_months_are_quiet(kind):
-    assert np.mean([incidents(Feed(seed, 30 * DAY, **kind)) for seed in range(12)]) < 1
+    assert np.mean([incidents(Simulation(seed, 30 * DAY, **kind)) for seed in range(12)]) < 1
 
 
 @pytest.mark.parametrize("days", [0, 1, 9])
@@ -45,7 +45,7 @@ def test_quiet_months_are_quiet(kind):
 def test_an_afternoon_incident_is_caught_in_15_minutes(days, times, plus, least):
     start, caught = days * DAY + AFTERNOON, 0
     for seed in range(100):
-        simulated = Feed(seed, start + 15)
+        simulated = Simulation(seed, start + 15)
         simulated.rate[start:] *= times
         simulated.share[start:] += plus
         caught += any(loud_minutes(simulated) > start)
@@ -53,7 +53,7 @@ def test_an_afternoon_incident_is_caught_in_15_minutes(days, times, plus, least)
 
 
 def test_a_spike_that_comes_every_day_is_learnt():
-    feeds = [Feed(seed, 10 * DAY) for seed in range(10)]
+    feeds = [Simulation(seed, 10 * DAY) for seed in range(10)]
     for simulated in feeds:
         simulated.rate.reshape(10, DAY)[:, 1205:1220] *= 5
     assert 1 <= np.mean([incidents(simulated) for simulated in feeds]) < 3
@@ -61,7 +61,7 @@ def test_a_spike_that_comes_every_day_is_learnt():
 
 @pytest.mark.parametrize("authors", [100_000, 150, None])
 def test_a_surge_raises_one_alert_with_its_figures(db, authors):
-    simulated = Feed(1, 7 * 60, cycle=0)
+    simulated = Simulation(1, 7 * 60, cycle=0)
     simulated.rate[240:300] *= 5
     [alert] = alerts(db, simulated.posts(authors))
     assert (alert.keyword, alert.source, alert.kind) == ("acme", "x", "surge")
@@ -73,7 +73,7 @@ def test_a_surge_raises_one_alert_with_its_figures(db, authors):
 
 
 def test_dropped_posts_count(sqlite):
-    simulated = Feed(2, 6 * 60, cycle=0)
+    simulated = Simulation(2, 6 * 60, cycle=0)
     simulated.share[240:] = 0.7
     [alert] = alerts(sqlite, [replace(p, text=p.text + " maybe") for p in simulated.posts()])
     assert alert.kind == "swing"
@@ -82,7 +82,7 @@ def test_dropped_posts_count(sqlite):
 
 @pytest.mark.parametrize(("times", "plus"), [(3, 0), (1, 0.3), (4, 0.4)])
 def test_an_incident_that_never_ends_is_still_one(sqlite, times, plus):
-    feeds = [Feed(seed, 3 * DAY, rate=2.5) for seed in range(30)]
+    feeds = [Simulation(seed, 3 * DAY, rate=2.5) for seed in range(30)]
     for simulated in feeds:
         simulated.rate[DAY + AFTERNOON :] *= times
         simulated.share[DAY + AFTERNOON :] += plus
@@ -91,7 +91,7 @@ def test_an_incident_that_never_ends_is_still_one(sqlite, times, plus):
 
 
 def test_a_later_incident_raises_its_own_alert(sqlite):
-    simulated = Feed(3, 14 * 60, cycle=0)
+    simulated = Simulation(3, 14 * 60, cycle=0)
     simulated.rate[240:270] *= 6
     simulated.share[600:630] = 0.8
     assert [alert.kind for alert in alerts(sqlite, simulated.posts())] == ["surge", "swing"]
@@ -100,7 +100,7 @@ def test_a_later_incident_raises_its_own_alert(sqlite):
 @pytest.mark.parametrize("minutes", [1, 20, 120])
 @pytest.mark.parametrize("text", ["acme is bad", "acme is good"])
 def test_one_account_pasting_copies_raises_nothing_and_hides_nothing_later(sqlite, minutes, text):
-    simulated = Feed(4, 14 * 60, cycle=0)
+    simulated = Simulation(4, 14 * 60, cycle=0)
     simulated.rate[720:] *= 4
     [alert] = alerts(sqlite, simulated.posts() + flood(240, minutes, text))
     assert alert.raised_at > at(720)
@@ -109,7 +109,7 @@ def test_one_account_pasting_copies_raises_nothing_and_hides_nothing_later(sqlit
 @pytest.mark.parametrize("recorded", [True, False])
 @pytest.mark.parametrize(("start", "end"), [(200, 230), (200, 800), (DAY + 300, 3 * DAY + 700)])
 def test_an_outage_and_the_catch_up_after_it_raise_nothing(sqlite, start, end, recorded):
-    posts = Feed(5, end + DAY + 600, rate=3).posts()
+    posts = Simulation(5, end + DAY + 600, rate=3).posts()
     missed = [p for p in posts if at(start) <= p.created_at < at(end)]
     seen = [p for p in posts if not at(start) <= p.created_at < at(end)]
     assert alerts(sqlite, seen, gaps=[Gap("x", at(start), at(end), "down")] * recorded) == []
@@ -117,13 +117,16 @@ def test_an_outage_and_the_catch_up_after_it_raise_nothing(sqlite, start, end, r
 
 
 def test_the_end_of_a_recorded_trickle_is_no_surge(sqlite):
-    simulated = Feed(6, 10 * 60, cycle=0)
+    simulated = Simulation(6, 10 * 60, cycle=0)
     simulated.rate[200:400] /= 6
     assert alerts(sqlite, simulated.posts(), gaps=[Gap("x", at(200), at(400), "capped")]) == []
 
 
 def test_a_new_source_is_no_surge_and_two_sources_share_an_incident(sqlite):
-    small, large = Feed(7, 12 * 60, cycle=0), Feed(8, 12 * 60, rate=12, share=0.5, cycle=0)
+    small, large = (
+        Simulation(7, 12 * 60, cycle=0),
+        Simulation(8, 12 * 60, rate=12, share=0.5, cycle=0),
+    )
     large.rate[:300] = 0
     small.rate[660:] *= 5
     large.rate[660:] *= 5
@@ -132,7 +135,7 @@ def test_a_new_source_is_no_surge_and_two_sources_share_an_incident(sqlite):
 
 
 def test_a_rare_keyword_that_takes_off_is_caught(sqlite):
-    simulated = Feed(9, 10 * DAY, rate=3 / DAY)
+    simulated = Simulation(9, 10 * DAY, rate=3 / DAY)
     simulated.rate[-30:] = 3
     [alert] = alerts(sqlite, simulated.posts())
     assert alert.kind == "surge"

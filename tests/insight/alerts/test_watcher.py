@@ -8,22 +8,23 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
+from monitor.conditions import State, position_name
 from monitor.config import Watch, load_settings
 from monitor.errors import MonitorError, UsageError
 from monitor.insight.alerts import sending, watcher
-from monitor.insight.alerts.addresses import parse_addresses
 from monitor.insight.alerts.detection import find_alerts
-from monitor.insight.alerts.watcher import Lookout, watch_for_alerts
+from monitor.insight.alerts.sending import parse_addresses
+from monitor.insight.alerts.watcher import Lookout, alerting
 from monitor.matching import Matcher
 from monitor.records import Batch, Checkpoint
 from monitor.store.database import open_database
 from monitor.store.read.queries import Filter
 from monitor.store.state.alerts import read_alerts, save_alerts
 from monitor.store.state.feeds import save_checkpoint
-from monitor.store.state.health import LIVE_SCOPE, Heartbeat, State, position_name, save_heartbeats
+from monitor.store.state.health import LIVE_SCOPE, Heartbeat, save_heartbeats
 from monitor.store.write.writer import Writer
 from tests.insight.alerts.webhook import SECRET, incident, wait_until, webhook
-from tests.insight.simulation import Feed, at
+from tests.insight.simulation import Simulation, at
 from tests.support import WordJudge, dump, post
 from tests.support import feed as replay
 
@@ -50,8 +51,8 @@ def feed(db, posts):
 
 
 def watching(db, *urls, enabled=True):
-    settings = load_settings(keywords=["acme"], alerts__urls=list(urls), alerts__enabled=enabled)
-    return watch_for_alerts(db, settings)
+    settings = load_settings(alerts__urls=list(urls), alerts__enabled=enabled)
+    return alerting(db, settings.alerts, ["acme"])
 
 
 def test_an_incident_is_sent_once_across_a_restart(db, server):
@@ -69,7 +70,7 @@ def test_an_incident_is_sent_once_across_a_restart(db, server):
 
 
 def test_checking_as_posts_come_gives_what_a_replay_gives(sqlite):
-    simulated = Feed(3, 14 * 60, cycle=0)
+    simulated = Simulation(3, 14 * 60, cycle=0)
     simulated.rate[240:400] *= 4
     simulated.share[720:750] = 0.8
     posts, lookout = simulated.posts(), Lookout(sqlite, ["acme"])
@@ -104,7 +105,7 @@ def test_an_incident_that_a_catch_up_fills_in_later_is_found(sqlite):
 
 
 def test_backdated_strays_are_no_calm_past(sqlite):
-    posts, lookout = Feed(0, 60, rate=20, cycle=0).posts(), Lookout(sqlite, ["acme"])
+    posts, lookout = Simulation(0, 60, rate=20, cycle=0).posts(), Lookout(sqlite, ["acme"])
     feed(sqlite, posts[:3])
     lookout.check(at(0))
     feed(sqlite, posts + [post(-n, created_at=at(-200 * n)) for n in range(1, 20)])
@@ -140,8 +141,8 @@ from monitor.insight.alerts import watcher
 from monitor.store.database import open_database
 
 watcher.PAUSE = watcher.LAST_ROUND = 0.05
-settings = load_settings(keywords=["acme"], alerts__urls=[sys.argv[1]])
-with open_database("monitor.db", write=True) as db, watcher.watch_for_alerts(db, settings):
+settings = load_settings(alerts__urls=[sys.argv[1]])
+with open_database("monitor.db", write=True) as db, watcher.alerting(db, settings.alerts, ["acme"]):
     print(flush=True)
     sys.stdin.read()
 """
@@ -164,12 +165,12 @@ def test_a_hanging_server_stalls_neither_the_monitor_nor_its_exit(sqlite, server
 DOOMED = """
 import sys
 from datetime import timedelta
-from monitor.insight.alerts import addresses, sending
+from monitor.insight.alerts import sending
 from monitor.store.database import open_database
 
 sending.LEASE = timedelta(seconds=0.2)
 with open_database(sys.argv[1]) as db:
-    sending.Sender(db, addresses.Address(1, sys.argv[2])).send_due()
+    sending.Sender(db, sending.Address(1, sys.argv[2])).send_due()
 """
 
 

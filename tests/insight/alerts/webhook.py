@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
 
-from tests.insight.simulation import Feed
+from tests.insight.simulation import Simulation
 
 SECRET = "s3cret-token"
 
@@ -43,7 +43,7 @@ def webhook():
 
 def incident():
     """Four calm hours, then an hour of complaints."""
-    simulated = Feed(1, 300, cycle=0)
+    simulated = Simulation(1, 300, cycle=0)
     simulated.rate[240:] *= 3
     simulated.share[240:] = 0.8
     return simulated.posts()

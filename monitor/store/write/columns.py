@@ -10,17 +10,17 @@ from xxhash import xxh3_64_intdigest
 
 from monitor.records import LABELS, PLAIN_SOURCE, Post, Selection, Verdicts
 
-Rows = dict[str, list[Any]]
+Columns = dict[str, list[Any]]
 
 # `label` indexes LABELS; `millis` is the post's Unix time, NaN if it has none.
 VERDICT = ("label", "confidence", "score", "neutrality", "model")
 _NAMES = np.array(LABELS, dtype=object)
 
 
-def to_rows(selection: Selection, verdicts: Verdicts) -> Rows:
+def to_columns(selection: Selection, verdicts: Verdicts) -> Columns:
     posts = selection.posts
     fields = zip(*map(astuple, posts), strict=True) if posts else [()] * len(Post.__struct_fields__)
-    rows: Rows = dict(zip(Post.__struct_fields__, map(list, fields), strict=True))
+    rows: Columns = dict(zip(Post.__struct_fields__, map(list, fields), strict=True))
     seconds = np.array([time.timestamp() if time else np.nan for time in rows.pop("created_at")])
     rows["millis"] = np.floor(np.round(seconds * 1e6) / 1000).tolist()
     rows["keyword"] = selection.keywords
@@ -42,7 +42,7 @@ def to_rows(selection: Selection, verdicts: Verdicts) -> Rows:
     return rows
 
 
-def readable_columns(rows: Rows) -> Rows:
+def readable_columns(rows: Columns) -> Columns:
     """The columns that users read as text."""
     times = np.array(rows["millis"]).astype("datetime64[ms]")
     created_at = np.datetime_as_string(times, timezone="UTC").tolist()
@@ -51,7 +51,7 @@ def readable_columns(rows: Rows) -> Rows:
     return {"created_at": created_at, "sentiment": _NAMES[rows["label"]].tolist()}
 
 
-def pick(rows: Rows, chosen: Sequence[bool]) -> Rows:
+def pick(rows: Columns, chosen: Sequence[bool]) -> Columns:
     if all(chosen):
         return rows
     return {name: list(compress(column, chosen)) for name, column in rows.items()}

@@ -10,7 +10,7 @@ from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.staticfiles import StaticFiles
 
 from monitor.errors import MissingDatabase, MonitorError, UsageError
-from monitor.web import api, export, probes
+from monitor.web import api, probes
 from monitor.web.replies import COMPONENTS, Problem, Schema, described, problem
 
 PAGE = Path(__file__).with_name("page")
@@ -28,7 +28,7 @@ class _Application(FastAPI):
 
 
 def create_app(location: str) -> FastAPI:
-    """It has no access rules of its own: `server.serving` puts a Guard around it."""
+    """It has no access rules of its own: `server.dashboard` puts a Guard around it."""
     app = _Application(
         title="Sentiment monitor",
         version=version("sentiment-monitor"),
@@ -40,7 +40,6 @@ def create_app(location: str) -> FastAPI:
     app.state.location = location
     app.add_middleware(GZipMiddleware, compresslevel=1)
     app.include_router(api.router, prefix="/api", responses=FAILURES)
-    app.include_router(export.router, prefix="/api", responses=FAILURES)
     app.include_router(probes.router)
 
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text

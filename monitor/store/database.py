@@ -2,16 +2,18 @@
 
 import logging
 import math
+import random
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from threading import Event
+from contextlib import closing, contextmanager, suppress
+from tempfile import TemporaryDirectory
+from threading import Event, Lock
 
 from sqlalchemy import Connection, Engine, select
 from sqlalchemy.exc import DBAPIError
 
 from monitor.errors import MissingDatabase, MonitorError
-from monitor.store.engines import Backend, choose_backend
+from monitor.store.engines import Backend, InUse, SQLite, choose_backend
 from monitor.store.schema import migrations
 from monitor.store.schema.base import about
 
@@ -19,6 +21,7 @@ log = logging.getLogger(__name__)
 
 WARN_AFTER = 3.0  # seconds of waiting for the lock
 GRACE_AFTER_STOP = 1.0
+MIGRATION_ATTEMPTS = 30  # about two seconds, in which a passing reader leaves
 CURES = {
     "disk is full": "free some space and start again; what was committed is safe",
     "disk i/o": "check that the disk has space and start again; what was committed is safe",
@@ -27,6 +30,8 @@ CURES = {
     "unable to open": "check the path, and the permissions of the file and its folder",
     "is locked": "close the program that holds it and start again; what was committed is safe",
 }
+_copies: dict[str, TemporaryDirectory[str]] = {}
+_copying = Lock()
 
 
 class Database:
@@ -44,6 +49,31 @@ class Database:
     def id(self) -> str:
         with self.reading() as connection:
             return str(connection.scalar(select(about.c.database_id)))
+
+    def version(self) -> int | None:
+        with self.reading() as connection:
+            return migrations.read_version(connection, self.name)
+
+    def close(self) -> None:
+        self.backend.readers.dispose()
+        self.backend.writer.dispose()
+
+    def migrate(self) -> None:
+        """Whole or not at all, and never under an older monitor, which would write the old way."""
+        for _ in range(MIGRATION_ATTEMPTS):
+            if self.version() == migrations.current_version():
+                return
+            self.close()
+            with suppress(InUse), closing(self), self._connected(self.backend.writer) as connection:
+                with self.backend.alone(connection):
+                    migrations.upgrade(connection, self.name)
+                connection.commit()
+                return
+            time.sleep(random.uniform(0, 0.15))  # lest two of us keep meeting
+        raise MonitorError(
+            f"an older monitor is still writing to {self.name}, or another program has it open:"
+            " stop that, and this release will migrate the database"
+        )
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -92,18 +122,42 @@ def open_database(
     location: str, write: bool = False, patience: float = 30.0, stop: Event | None = None
 ) -> Iterator[Database]:
     """Only `write` creates a database. `patience` is how many seconds a lock is waited for."""
-    database = Database(choose_backend(location, write, patience), patience, stop or Event())
-    try:
-        with database.reading() as connection:
-            version = migrations.read_version(connection, database.name)
+    backend = choose_backend(location, write, patience)
+    with closing(Database(backend, patience, stop or Event())) as database:
+        version = database.version()
         if version is None and not write:
             raise MissingDatabase(
-                f"{database.name} is empty: fill it with `monitor replay` or `run`"
+                f"{backend.name} is empty: fill it with `monitor replay` or `run`"
             )
-        if version != migrations.current_version():
+        if version is None:
             with database.writing() as connection:
                 migrations.upgrade(connection, database.name)
+        elif version < migrations.current_version():
+            if not write and not backend.may_migrate():
+                folder = _migrated_copy(database)  # which lasts while anyone holds it
+                with open_database(f"{folder.name}/copy.db") as copy:
+                    copy.name = database.name
+                    yield copy
+                return
+            database.migrate()
         yield database
-    finally:
-        database.backend.readers.dispose()
-        database.backend.writer.dispose()
+
+
+def _migrated_copy(database: Database) -> TemporaryDirectory[str]:
+    """The last one is kept while the original stands still, as the dashboard opens it often."""
+    with _copying, database.reading() as connection:
+        key = repr((database.name, database.backend.stamp(connection)))
+        if key not in _copies:
+            log.info("%s is old and read-only: migrating a temporary copy", database.name)
+            folder = TemporaryDirectory(prefix="monitor-")
+            backend = SQLite(f"{folder.name}/copy.db", create=True)
+            with (
+                closing(Database(backend, 0, Event())) as copy,
+                copy._connected(backend.writer) as target,
+            ):
+                database.backend.copy(connection, target)
+                target.commit()
+            copy.migrate()
+            _copies.clear()
+            _copies[key] = folder
+        return _copies[key]

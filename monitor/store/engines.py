@@ -1,29 +1,24 @@
-"""What differs between SQLite and PostgreSQL: connecting, locking and loading rows in bulk."""
+"""What differs between SQLite and PostgreSQL: connecting, locking, copying and bulk loading."""
 
+import os
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import msgspec
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Engine,
-    Insert,
-    QueuePool,
-    Table,
-    create_engine,
-    func,
-    make_url,
-)
+import sqlalchemy as sa
+from sqlalchemy import ColumnElement, Connection, Table, create_engine, func, make_url, text
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.schema import CreateTable
 
 from monitor.errors import MissingDatabase, MonitorError, UsageError
 from monitor.records import Selection
+from monitor.store.schema import metadata
+from monitor.store.schema.migrations import current_version
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
@@ -33,37 +28,14 @@ Columns = Mapping[str, Sequence[Any]]
 # A process's threads queue for one writing connection, so there is only one large cache.
 _ONE_CONNECTION = {"pool_size": 1, "max_overflow": 0, "pool_timeout": None}
 _ANY_NUMBER = {"max_overflow": -1, "pool_use_lifo": True}
+_PLAIN_TYPES: dict[type, Any] = {int: sa.Integer(), float: sa.Double(), str: sa.Text()}
 
 
-class Backend(Protocol):
-    name: str  # safe to show
-    readers: Engine
-    writer: Engine
-
-    def begin_reading(self, connection: Connection) -> None: ...
-
-    def try_to_lock(self, connection: Connection) -> bool:
-        """Starts a transaction that holds the one write lock, or gives up after a moment."""
-
-    def insert(self, table: Table) -> "sqlite.Insert | postgresql.Insert": ...
-
-    def ensure_scratch(self, connection: Connection, table: Table) -> None:
-        """Gives this connection the temporary table, in a form that never grows."""
-
-    def storable(self, selection: Selection) -> Selection:
-        """The selection, with any character that the engine cannot hold replaced."""
-
-    def append(self, connection: Connection, table: Table, columns: Columns) -> None:
-        """Inserts many rows, given column by column."""
-
-    def add_up(self, connection: Connection, table: Table, columns: Columns) -> None:
-        """Like `append`, but a row whose key is there already adds its numbers to that row's."""
-
-    def contains(self, column: ColumnElement[str], words: str) -> ColumnElement[bool]:
-        """Whether the column holds these words, in any letter case."""
+class InUse(Exception):
+    """A program that may be an older monitor has the database open."""
 
 
-def choose_backend(location: str, create: bool, patience: float) -> Backend:
+def choose_backend(location: str, create: bool, patience: float) -> "Backend":
     scheme, is_url, rest = location.partition("://")
     if not is_url:
         return SQLite(location, create)
@@ -74,7 +46,7 @@ def choose_backend(location: str, create: bool, patience: float) -> Backend:
     raise UsageError(f"cannot use a {scheme}:// database: give a file or a postgresql:// URL")
 
 
-def overwriting(backend: Backend, table: Table) -> Insert:
+def overwriting(backend: "Backend", table: Table) -> sa.Insert:
     """An insert that replaces the row with the same key."""
     insert = backend.insert(table)
     values = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
@@ -82,6 +54,8 @@ def overwriting(backend: Backend, table: Table) -> Insert:
 
 
 class SQLite:
+    """PostgreSQL has the same methods, which mean the same."""
+
     PRAGMAS = (
         "page_size = 8192",
         "synchronous = normal",
@@ -90,6 +64,7 @@ class SQLite:
         "wal_autocheckpoint = 8192",  # pages
         "journal_size_limit = 134217728",
     )
+    UNLOCKED = f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none"
     ROWS_PER_STATEMENT = 1024  # stays under SQLite's limit of 32,766 parameters
 
     def __init__(self, name: str, create: bool) -> None:
@@ -103,15 +78,28 @@ class SQLite:
         if not path.parent.is_dir():
             raise MonitorError(f"cannot create {name}: there is no folder {path.parent}")
         self.name = name
-        self._uri = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
-        pool = partial(create_engine, "sqlite://", poolclass=QueuePool)
+        self._path = path.resolve()
+        self._log = Path(f"{self._path}-wal")
+        self._access = "mode=rwc" if create else self._reading_access()
+        pool = partial(create_engine, "sqlite://", poolclass=sa.QueuePool)
         self.readers = pool(creator=partial(self._connect, 2048), **_ANY_NUMBER)
         self.writer = pool(creator=partial(self._connect, 16_384), **_ONE_CONNECTION)
 
+    def _reading_access(self) -> str:
+        """Even a reader makes a log and its index. Where we cannot, and none has, nobody writes."""
+        if self.may_migrate():
+            return "mode=rw"
+        if not self._log.exists():
+            return "immutable=1&mode=ro"
+        return "mode=ro" if Path(f"{self._path}-shm").exists() else self.UNLOCKED
+
     def _connect(self, cache_kib: int) -> sqlite3.Connection:
+        uri = f"{self._path.as_uri()}?{self._access}"
         connection = sqlite3.connect(
-            self._uri, uri=True, isolation_level=None, check_same_thread=False
+            uri, timeout=30, uri=True, isolation_level=None, check_same_thread=False
         )
+        if self._access == self.UNLOCKED:  # then the log's index can be kept in memory
+            connection.execute("pragma locking_mode = exclusive")
         for pragma in (*self.PRAGMAS, f"cache_size = -{cache_kib}"):
             connection.execute(f"pragma {pragma}")
         connection.create_function("casefold", 1, lambda text: text and text.casefold())
@@ -121,6 +109,7 @@ class SQLite:
         connection.exec_driver_sql("begin")
 
     def try_to_lock(self, connection: Connection) -> bool:
+        """Starts a transaction that holds the one write lock, or gives up after a moment."""
         # SQLite's own wait backs off so far that a busy writer would starve a second one.
         connection.exec_driver_sql("pragma busy_timeout = 0")
         try:
@@ -134,19 +123,43 @@ class SQLite:
             connection.exec_driver_sql("pragma busy_timeout = 5000")
         return True
 
+    def may_migrate(self) -> bool:
+        return os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
+
+    @contextmanager
+    def alone(self, connection: Connection) -> Iterator[None]:
+        """A transaction beside which no older monitor runs. Close the connection afterwards."""
+        connection.exec_driver_sql("pragma locking_mode = exclusive")
+        if not self.try_to_lock(connection):
+            raise InUse
+        yield
+
+    def stamp(self, connection: Connection) -> object:
+        """Changes whenever the contents do."""
+        files = [path.stat() for path in (self._path, self._log) if path.exists()]
+        return [(file.st_ino, file.st_size, file.st_mtime_ns) for file in files]
+
+    def copy(self, connection: Connection, target: Connection) -> None:
+        """Into an empty SQLite database, whatever the schema's version."""
+        _driver(connection).backup(_driver(target))
+
     def insert(self, table: Table) -> sqlite.Insert:
         return sqlite.insert(table)
 
     def ensure_scratch(self, connection: Connection, table: Table) -> None:
+        """Gives this connection the temporary table, in a form that never grows."""
         connection.execute(CreateTable(table, if_not_exists=True))
 
     def storable(self, selection: Selection) -> Selection:
+        """The selection, with any character that the engine cannot hold replaced."""
         return selection
 
     def append(self, connection: Connection, table: Table, columns: Columns) -> None:
+        """Inserts many rows, given column by column."""
         self._insert(connection, table, columns, "")
 
     def add_up(self, connection: Connection, table: Table, columns: Columns) -> None:
+        """Like `append`, but a row whose key is there already adds its numbers to that row's."""
         self._insert(connection, table, columns, _adding(table))
 
     def _insert(self, connection: Connection, table: Table, columns: Columns, ending: str) -> None:
@@ -163,6 +176,7 @@ class SQLite:
             done += count
 
     def contains(self, column: ColumnElement[str], words: str) -> ColumnElement[bool]:
+        """Whether the column holds these words, in any letter case."""
         if words.isascii():  # as far as LIKE ignores case
             return column.contains(words, autoescape=True)
         return func.instr(func.casefold(column), words.casefold()) > 0
@@ -175,6 +189,10 @@ def _insert_sql(table: Table, names: tuple[str, ...], count: int, ending: str) -
     return f"insert or fail into {table.name} ({','.join(names)}) values {rows} {ending}"
 
 
+def _driver(connection: Connection) -> Any:
+    return connection.connection.driver_connection
+
+
 def _adding(table: Table) -> str:
     key = ",".join(column.name for column in table.primary_key)
     numbers = [column.name for column in table.columns if not column.primary_key]
@@ -184,13 +202,22 @@ def _adding(table: Table) -> str:
 
 class PostgreSQL:
     WRITE_LOCK = 0x73656E74696D656E  # any number that other programs are unlikely to pick
+    # 0.1.0 gives its sessions no name. One that its user has named shows by its scratch table.
+    OLDER_SESSIONS = text(
+        "select 1 from pg_stat_activity where datname = current_database()"
+        " and application_name ~ '^(sentiment-monitor|$)' and application_name <> :release"
+        " and has_table_privilege(usesysid, 'results', 'insert')"
+        " union select 1 from pg_class where relname = 'wanted' and relpersistence = 't'"
+    )
 
     def __init__(self, location: str, patience: float) -> None:
         try:
             url = make_url(location)
             address = url.set(drivername="postgresql+psycopg")
-            self.readers = create_engine(address, pool_pre_ping=True, **_ANY_NUMBER)
-            self.writer = create_engine(address, pool_pre_ping=True, **_ONE_CONNECTION)
+            self._release = f"sentiment-monitor, schema {current_version()}"
+            named = {"fallback_application_name": self._release}
+            pool = partial(create_engine, address, pool_pre_ping=True, connect_args=named)
+            self.readers, self.writer = pool(**_ANY_NUMBER), pool(**_ONE_CONNECTION)
         except (ArgumentError, ValueError):
             raise UsageError("write the database as postgresql://USER@HOST:PORT/NAME") from None
         except ImportError:
@@ -222,6 +249,41 @@ class PostgreSQL:
             return False
         return True
 
+    def may_migrate(self) -> bool:
+        owner = text(
+            "select pg_has_role(relowner, 'usage') from pg_class where oid = 'results'::regclass"
+            " and not current_setting('transaction_read_only')::boolean"
+        )
+        with self.readers.connect() as connection:
+            return bool(connection.scalar(owner))
+
+    @contextmanager
+    def alone(self, connection: Connection) -> Iterator[None]:
+        def check() -> None:
+            connection.exec_driver_sql("select pg_stat_clear_snapshot()")
+            if connection.scalar(self.OLDER_SESSIONS, {"release": self._release}):
+                raise InUse
+
+        connection.exec_driver_sql(f"select pg_advisory_xact_lock({self.WRITE_LOCK})")
+        check()
+        yield
+        check()  # one may have started meanwhile
+
+    def stamp(self, connection: Connection) -> object:
+        return connection.scalar(text("select txid_current_snapshot()::text"))
+
+    def copy(self, connection: Connection, target: Connection) -> None:
+        target.exec_driver_sql("begin")
+        tables = sa.MetaData()
+        tables.reflect(connection, only=lambda name, _: name in metadata.tables)
+        for table in tables.sorted_tables:
+            for column in table.columns:
+                column.type = _PLAIN_TYPES.get(column.type.python_type, column.type)
+            table.create(target)
+            streamed = connection.execute(table.select().execution_options(yield_per=5000))
+            for rows in streamed.partitions():
+                target.execute(table.insert(), [row._asdict() for row in rows])
+
     def insert(self, table: Table) -> "postgresql.Insert":
         from sqlalchemy.dialects import postgresql
 
@@ -241,9 +303,8 @@ class PostgreSQL:
         return msgspec.json.decode(encoded, type=Selection)
 
     def append(self, connection: Connection, table: Table, columns: Columns) -> None:
-        driver: Any = connection.connection.driver_connection
         statement = f"copy {table.name} ({','.join(columns)}) from stdin"
-        with driver.cursor() as cursor, cursor.copy(statement) as copy:
+        with _driver(connection).cursor() as cursor, cursor.copy(statement) as copy:
             for row in zip(*columns.values(), strict=True):
                 copy.write_row(row)
 
@@ -257,3 +318,6 @@ class PostgreSQL:
 
     def contains(self, column: ColumnElement[str], words: str) -> ColumnElement[bool]:
         return column.icontains(words, autoescape=True)
+
+
+Backend = SQLite | PostgreSQL

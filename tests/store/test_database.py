@@ -64,6 +64,7 @@ def test_a_migration_keeps_the_rows_and_a_failed_one_changes_nothing(db, locatio
     def broken(connection):
         connection.exec_driver_sql("select * from no_such_table")
 
+    db.close()  # or it would count as an older monitor
     monkeypatch.setattr(migrations, "STEPS", [*migrations.STEPS, add_column, broken])
     refused(location, "no_such_table")
     migrations.STEPS.pop()

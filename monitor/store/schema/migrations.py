@@ -1,5 +1,6 @@
 """The schema's version, and the steps that bring an older database up to it."""
 
+import logging
 import secrets
 from collections.abc import Callable
 
@@ -9,7 +10,10 @@ from monitor.errors import MonitorError
 from monitor.store.schema import metadata
 from monitor.store.schema.base import about
 
+log = logging.getLogger(__name__)
+
 # The first step takes version 1 to 2, and so on. All due steps run in one transaction.
+# Nothing else knows an old schema. A step spells out its SQL, as `metadata` moves on.
 STEPS: list[Callable[[Connection], None]] = []
 
 
@@ -40,6 +44,7 @@ def upgrade(connection: Connection, name: str) -> None:
         first_row = {"database_id": secrets.token_hex(8), "last_result_id": 0}
         connection.execute(about.insert().values(schema_version=current_version(), **first_row))
         return
-    for step in STEPS[version - 1 :]:
+    for number, step in enumerate(STEPS[version - 1 :], version + 1):
+        log.info("Migrating %s to schema %d", name, number)
         step(connection)
     connection.execute(about.update().values(schema_version=current_version()))

@@ -1,8 +1,7 @@
 """`monitor run`, `monitor status` and `monitor prune`."""
 
-from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from contextlib import ExitStack
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -11,20 +10,11 @@ from monitor.cli import options
 from monitor.cli.options import OutputFormat
 from monitor.cli.output import say
 from monitor.cli.serve import Host, Port
+from monitor.cli.signals import stop_on_signal
 from monitor.errors import UsageError
-
-if TYPE_CHECKING:
-    from monitor.config import Settings
+from monitor.sources import SOURCES
 
 commands = typer.Typer()
-
-
-class Feed(StrEnum):
-    BLUESKY = "bluesky"
-    X = "x"
-    MASTODON = "mastodon"
-    KAFKA = "kafka"
-
 
 Keywords = Annotated[
     list[str] | None,
@@ -33,24 +23,16 @@ Keywords = Annotated[
 Duration = Annotated[
     str | None, Option("--duration", metavar="TIME", help="Stop after this long, such as 10m.")
 ]
-
-
-def live_settings(config: Path | None, keywords: list[str] | None, **given: object) -> "Settings":
-    from monitor.config import load_settings
-
-    settings = load_settings(config, keywords, **given)
-    if not settings.watch:
-        raise UsageError("no keyword to follow: name one, such as acme, or configure a [[watch]]")
-    return settings
+LiveSources = Annotated[
+    list[str] | None,
+    Option(metavar="|".join(SOURCES), help="A feed to follow. Repeatable; bluesky if left out."),
+]
 
 
 @commands.command()
 def run(
     keywords: Keywords = None,
-    source: Annotated[
-        list[Feed] | None,
-        Option(case_sensitive=False, help="A feed to follow. Repeatable; bluesky if left out."),
-    ] = None,
+    source: LiveSources = None,
     duration: Duration = None,
     serve: Annotated[bool, Option("--serve", help="Serve the dashboard too.")] = False,
     host: Host = None,
@@ -67,10 +49,10 @@ def run(
 
     After a stop or an outage it catches up, and records as a gap whatever it cannot.
     """
-    from monitor.cli.signals import stop_on_signal
+    from monitor.config import load_settings
     from monitor.times import parse_duration
 
-    settings = live_settings(
+    settings = load_settings(
         config,
         keywords,
         min_confidence=min_confidence,
@@ -82,18 +64,20 @@ def run(
         web__host=host,
         web__port=port,
     )
-    sources = [feed.value for feed in dict.fromkeys(source or [Feed.BLUESKY])]
-    if Feed.KAFKA in sources and len(sources) > 1:
-        raise UsageError(
-            "kafka goes with no other source: send the others there with `monitor relay`"
-        )
     if not serve and (host or port is not None):
         raise UsageError("--host and --port are the dashboard's: add --serve")
     limit = None if duration is None else parse_duration(duration)
-    with stop_on_signal() as stop:
-        from monitor.cli.running import run_monitor
+    with stop_on_signal() as stop, ExitStack() as stack:
+        from monitor.app.following import choose_sources
+        from monitor.app.run import start_run
+        from monitor.cli.live_view import show_run
 
-        run_monitor(settings, sources, limit, serve, stop)
+        kinds = choose_sources(settings, source)
+        if serve:
+            from monitor.web.server import dashboard
+
+            stack.enter_context(dashboard(settings.db, settings.web))
+        show_run(stack.enter_context(start_run(settings, kinds, limit, stop)), stop)
 
 
 @commands.command()
@@ -111,18 +95,15 @@ def status(
 
     Exits with 1 if a source is down or a monitor is dead, so it serves as a health check.
     """
-    from monitor.cli.status import forget_ended, show_status
+    from monitor.app.status import status
+    from monitor.cli.status_view import show_status
     from monitor.config import load_settings
-    from monitor.store.database import open_database
     from monitor.store.read.queries import Filter
 
     settings = load_settings(config, db=db)
-    wanted = Filter(keywords=keyword or (), sources=source or ())
-    if forget:
-        forget_ended(settings, wanted)
-    with open_database(settings.db) as database:
-        if not show_status(database, settings, wanted, form):
-            raise typer.Exit(1)
+    found = status(settings, Filter(keywords=keyword or (), sources=source or ()), forget)
+    if not show_status(found, bool(keyword or source), settings.x.price_per_post, form):
+        raise typer.Exit(1)
 
 
 @commands.command()
@@ -138,20 +119,8 @@ def prune(
 
     Posts with no time have no age, and are kept whole.
     """
-    from datetime import UTC, datetime
-
+    from monitor.app.prune import prune
     from monitor.config import load_settings
-    from monitor.store.database import open_database
-    from monitor.store.write import retention
-    from monitor.times import parse_duration
 
-    settings = load_settings(config, db=db)
-    age = settings.retention if older_than is None else parse_duration(older_than)
-    if not age:
-        raise UsageError("say how old a post must be, as in --older-than 30d")
-    before = datetime.now(UTC) - age
-    with open_database(settings.db):  # which refuses to create one
-        pass
-    with open_database(settings.db, True, settings.lock_timeout.total_seconds()) as database:
-        count = retention.prune(database, before)
+    count, before = prune(load_settings(config, db=db), older_than)
     say(f"Erased the text and author of {count:,} result(s) dated before {before:%F %R} UTC.")

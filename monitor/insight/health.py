@@ -1,22 +1,20 @@
 """Tells a quiet keyword from a dead source or a dead monitor, and finds the gaps still open."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from monitor.conditions import USUAL_LAG, State, position_name
 from monitor.records import Gap
+from monitor.sources import carried_by
 from monitor.store.database import Database
 from monitor.store.read.queries import Filter
 from monitor.store.state.feeds import read_positions
 from monitor.store.state.health import (
     LIVE_SCOPE,
-    PLATFORMS,
-    USUAL_LAG,
     Heartbeat,
-    State,
-    position_name,
     read_heartbeats,
     read_last_post,
     still_relevant,
@@ -48,11 +46,11 @@ def read_health(
     """Empty if no monitor ever ran. One that was stopped on purpose is fine while another runs."""
     now = now or datetime.now(UTC)
     positions = read_positions(database, LIVE_SCOPE)
-    beats = _judged(database, positions, wanted, now)
+    beats = _current_beats(database, positions, wanted, now)
     any_working = any(beat.state in WORKING for beat in beats)
     found = []
     for beat in beats:
-        covered = _earliest([_covered(positions, beat.source, word) for word in beat.keywords])
+        covered = min(_covered(positions, beat).values(), default=None)
         state, detail = beat.state, beat.detail
         if state is State.LIVE and covered and now - max(covered, beat.changed_at) > LONGEST_LAG:
             state, detail = State.DOWN, "connected, but its position stands still"
@@ -66,7 +64,7 @@ def read_health(
                 healthy=state in WORKING or (state is State.STOPPED and any_working),
                 caught_up_to=covered,
                 lag=max(0.0, round((now - covered).total_seconds(), 1)) if covered else None,
-                last_post=read_last_post(database, beat.source, beat.keywords),
+                last_post=read_last_post(database, carried_by(beat.source), beat.keywords),
             )
         )
     return found
@@ -75,17 +73,23 @@ def read_health(
 def open_gaps(database: Database, wanted: Filter, now: datetime | None = None) -> list[Gap]:
     """Periods up to now that no source has covered yet. `read_gaps` gives the closed ones."""
     now = now or datetime.now(UTC)
-    gaps = [
-        Gap(beat.source, covered, now, _cause(beat))
-        for beat, covered in _coverage(database, wanted, now)
-        if covered < now - (USUAL_LAG if beat.state is State.LIVE else timedelta())
-        and (wanted.since is None or wanted.since < now)
-        and (wanted.until is None or covered < wanted.until)
-    ]
-    return sorted(set(gaps), key=lambda gap: (gap.start, gap.source))
+    positions = read_positions(database, LIVE_SCOPE)
+    beats = _current_beats(database, positions, wanted, now)
+    followed = {word for beat in beats if beat.state in WORKING for word in beat.keywords}
+    gaps = set()
+    for beat in beats:
+        live, covered = beat.state is State.LIVE, _covered(positions, beat)
+        for keyword in set(beat.keywords) - (followed if beat.state is State.STOPPED else set()):
+            # A source with no position, such as Kafka, is covered for as long as it is live.
+            start = covered.get(keyword, beat.beat_at if live else beat.changed_at)
+            if start < min(now - USUAL_LAG if live else now, wanted.until or now):
+                gaps.add(Gap(beat.source, start, now, _cause(beat)))
+    if wanted.since and wanted.since >= now:
+        return []
+    return sorted(gaps, key=lambda gap: (gap.start, gap.source))
 
 
-def _judged(
+def _current_beats(
     database: Database, positions: Mapping[str, str], wanted: Filter, now: datetime
 ) -> list[Heartbeat]:
     found, beats = [], read_heartbeats(database)
@@ -98,41 +102,19 @@ def _judged(
         elif (
             beat.state is State.FAILED
             and beat.beat_at < beats[-1].started_at
-            and not any(_covered(positions, beat.source, keyword) for keyword in beat.keywords)
+            and not _covered(positions, beat)
         ):  # it never worked, and the user has gone on to something else
             beat = replace(beat, state=State.STOPPED)
-        carried = (beat.source,) if beat.source in PLATFORMS else (beat.source, *PLATFORMS)
+        carried = carried_by(beat.source)
         if keywords := [k for k in beat.keywords if any(wanted.admits(k, s) for s in carried)]:
             found.append(replace(beat, keywords=tuple(keywords)))
     return found
 
 
-def _coverage(
-    database: Database, wanted: Filter, now: datetime
-) -> list[tuple[Heartbeat, datetime]]:
-    """How far each keyword is covered on each source that is still meant to follow it."""
-    positions = read_positions(database, LIVE_SCOPE)
-    beats = _judged(database, positions, wanted, now)
-    followed = {word for beat in beats if beat.state in WORKING for word in beat.keywords}
-    coverage = []
-    for beat in beats:
-        # A source with no position, such as Kafka, is covered for as long as it is live.
-        fallback = beat.beat_at if beat.state is State.LIVE else beat.changed_at
-        coverage += [
-            (beat, _covered(positions, beat.source, keyword) or fallback)
-            for keyword in beat.keywords
-            if not (beat.state is State.STOPPED and keyword in followed)
-        ]
-    return coverage
-
-
-def _covered(positions: Mapping[str, str], source: str, keyword: str) -> datetime | None:
-    position = positions.get(position_name(source, keyword))
-    return datetime.fromisoformat(position) if position else None
-
-
-def _earliest(times: Sequence[datetime | None]) -> datetime | None:
-    return min(filter(None, times), default=None)
+def _covered(positions: Mapping[str, str], beat: Heartbeat) -> dict[str, datetime]:
+    """How far the source has read, for each keyword that has a position."""
+    saved = {word: positions.get(position_name(beat.source, word)) for word in beat.keywords}
+    return {word: datetime.fromisoformat(position) for word, position in saved.items() if position}
 
 
 def _cause(beat: Heartbeat) -> str:

@@ -17,10 +17,11 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
+from monitor.conditions import position_name
 from monitor.records import Checkpoint
 from monitor.store.database import open_database
 from monitor.store.state.feeds import save_checkpoint
-from monitor.store.state.health import LIVE_SCOPE, position_name
+from monitor.store.state.health import LIVE_SCOPE
 from monitor.times import to_text
 from tests.conftest import MONITOR
 from tests.servers.harness import running, select, until

@@ -13,9 +13,10 @@ from pathlib import Path
 import pytest
 import requests
 
+from monitor.conditions import State
 from monitor.records import Gap
 from monitor.store.database import open_database
-from monitor.store.state.health import Heartbeat, State, save_heartbeats
+from monitor.store.state.health import Heartbeat, save_heartbeats
 from tests import support
 from tests.servers.fixtures import bluesky, clock, mastodon, x  # noqa: F401
 from tests.servers.harness import running, select, until

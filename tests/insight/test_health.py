@@ -6,19 +6,17 @@ from threading import Event
 
 import pytest
 
+from monitor.app.heartbeat import beating
+from monitor.conditions import Condition, State, position_name
 from monitor.errors import MonitorError
 from monitor.insight.health import open_gaps, read_health
 from monitor.records import Checkpoint, Gap
-from monitor.sources.live.heartbeat import beating
 from monitor.store.database import open_database
 from monitor.store.read.queries import Filter
 from monitor.store.state.feeds import save_checkpoint
 from monitor.store.state.health import (
     LIVE_SCOPE,
-    Condition,
     Heartbeat,
-    State,
-    position_name,
     read_heartbeats,
     save_heartbeats,
     this_machine,

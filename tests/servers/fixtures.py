@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from monitor.sources.live import hub
+from monitor.sources.live import Source
 from tests.servers.harness import FakeClock
 from tests.servers.jetstream import Jetstream
 from tests.servers.mastodon import Mastodon
@@ -13,7 +13,7 @@ from tests.servers.x import X
 
 @pytest.fixture
 def clock(monkeypatch):
-    monkeypatch.setattr(hub, "BATCH_AGE", 0.01)
+    monkeypatch.setattr(Source, "batch_age", 0.01)
     return FakeClock()
 
 

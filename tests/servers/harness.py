@@ -10,16 +10,13 @@ from contextlib import closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
 
+from monitor.app.following import choose_sources
+from monitor.app.run import start_run
+from monitor.conditions import State
 from monitor.config import load_settings
-from monitor.matching import Matcher
-from monitor.sources.live import open_hub
 from monitor.sources.live.clock import Clock
-from monitor.sources.live.heartbeat import beating
-from monitor.store.database import open_database
 from monitor.store.read.queries import Filter, find_results
-from monitor.store.state.feeds import read_gaps, read_positions
-from monitor.store.state.health import LIVE_SCOPE, State
-from monitor.store.write.writer import Writer
+from monitor.store.state.feeds import read_gaps
 from tests.conftest import MONITOR
 from tests.support import WordJudge
 
@@ -57,48 +54,65 @@ class FakeClock(Clock):
 
 
 class Follower:
-    """The hub, the real matcher and writer, and a judge that reads `good` and `bad`."""
+    """Watches a run of the product's own wiring, from a thread of its own."""
 
-    def __init__(self, database, settings, names, clock):
-        self.database, self._settings = database, settings
-        self.hub = open_hub(names, settings, database, read_positions(database, LIVE_SCOPE), clock)
-        self.stop, self.outcomes, self.error = threading.Event(), Counter(), None
-        self.thread = threading.Thread(target=self._run, daemon=True)
+    def __init__(self, settings, names, judge, clock):
+        self.judge, self.stop = judge, threading.Event()
+        self.problems, self.error, self._run = [], None, None
+        started = start_run(
+            settings, choose_sources(settings, names), None, self.stop, judge, clock
+        )
+        self.thread = threading.Thread(target=self._follow, args=[started], daemon=True)
+        self.thread.start()
+        self.wait_until_started()
 
-    def _run(self):
-        matcher, judge = Matcher(self._settings.watch, "en"), WordJudge()
-        writer = Writer(self.database, 0.8, matcher.keywords, LIVE_SCOPE)
+    def _follow(self, started):
         try:
-            with beating(self.database, matcher.keywords, self.hub.conditions, self.stop):
-                for batch in self.hub.batches(self.stop):
-                    selection = matcher.select(batch)
-                    receipt = writer.commit(selection, judge.judge(selection.texts))
-                    self.outcomes.update(receipt.outcomes)
+            with started as run:
+                self.database, self.conditions, self._run = run.database, run.conditions, run
+                for receipt in run.receipts:
+                    self.problems += receipt.selection.problems
         except Exception as error:
             self.error = error
 
+    def wait_until_started(self):
+        until(lambda: self._run or self.error)
+        if not self._run:
+            raise self.error
+
+    @property
+    def outcomes(self):
+        return sum(self._run.counts.values(), Counter())
+
+    def rows(self):
+        return sorted(find_results(self.database, Filter()), key=lambda row: row.id)
+
     def texts(self):
-        rows = sorted(find_results(self.database, Filter()), key=lambda row: row.id)
-        return [row.text for row in rows]
+        return [row.text for row in self.rows()]
 
     def gaps(self, *keywords):
         return read_gaps(self.database, Filter(keywords=keywords))
 
-    def wait_for(self, text):
-        until(lambda: text in self.texts() or self.error)
+    def wait(self, condition):
+        value = until(lambda: self.error or condition())
         if self.error:
             raise self.error
+        return value
+
+    def wait_for(self, text):
+        self.wait(lambda: text in self.texts())
+
+    def wait_for_records(self, count):
+        self.wait(lambda: self.outcomes.total() >= count)
 
     def wait_until_in(self, state):
-        return until(lambda: [c for c in self.hub.conditions().values() if c.state is state])[0]
+        return self.wait(lambda: [c for c in self.conditions().values() if c.state is state])[0]
 
     def wait_until_connected(self, feed, times=1):
         """Bluesky is live only once it has sent an event."""
-        until(lambda: (feed.accepted >= times and feed.streams) or self.error)
-        if self.error:
-            raise self.error
+        self.wait(lambda: feed.accepted >= times and feed.streams)
         if feed.name != "bluesky":
-            until(lambda: self.hub.conditions()[feed.name].state is State.LIVE)
+            until(lambda: self.conditions()[feed.name].state is State.LIVE)
 
     def failure(self):
         error, self.error = until(lambda: self.error), None
@@ -106,19 +120,17 @@ class Follower:
 
 
 @contextmanager
-def following(*feeds, keywords=("acme",), clock=None, db="monitor.db", **options):
+def following(*feeds, keywords=("acme",), clock=None, judge=None, **options):
     """The feeds' addresses and tokens must be in the environment, as the fixtures put them."""
     settings = load_settings(keywords=keywords, **options)
-    with open_database(db, write=True) as database:
-        follower = Follower(database, settings, [feed.name for feed in feeds], clock)
-        follower.thread.start()
-        try:
-            yield follower
-        finally:
-            follower.stop.set()
-            follower.thread.join()
-        if follower.error:
-            raise follower.error
+    follower = Follower(settings, [feed.name for feed in feeds], judge or WordJudge(), clock)
+    try:
+        yield follower
+    finally:
+        follower.stop.set()
+        follower.thread.join()
+    if follower.error:
+        raise follower.error
 
 
 @contextmanager

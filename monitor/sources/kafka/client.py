@@ -8,15 +8,14 @@ from typing import Any, TypeVar
 
 from confluent_kafka import KafkaError, KafkaException
 
+from monitor.conditions import Condition, State
 from monitor.config import KafkaSettings
 from monitor.errors import MonitorError, UsageError
-from monitor.store.state.health import Condition, State
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-FEED = "kafka"
 DOWN_AFTER = 2.0  # seconds; shorter troubles are part of a cluster's daily life
 
 # Other values would lose posts, reorder them or hide a failure. Each client takes its own.
@@ -71,7 +70,8 @@ class Client:
         self.condition = Condition(State.CONNECTING)
         self._given = {name: _spell(value) for name, value in settings.client.items()}
         self._secrets = [v for name, v in self._given.items() if v and _SECRET.search(name.lower())]
-        self._servers = self._given.get("metadata.broker.list", self._given["bootstrap.servers"])
+        servers = self._given.get("metadata.broker.list", self._given["bootstrap.servers"])
+        self._name = f"Kafka at {servers}"
         self._complaint = ""
         self._failure: MonitorError | None = None
         self._failing_since: float | None = None
@@ -86,11 +86,11 @@ class Client:
             cause = error.args[0].str() if isinstance(error, KafkaException) else str(error)
             raise UsageError(f"kafka.client: {self._hide(cause)}") from None
 
-    def report(self, state: State, detail: str = "") -> None:
+    def report(self, condition: Condition) -> None:
         """Says that Kafka works."""
-        if state is not self.condition.state:
-            log.info("kafka: %s", state.value)
-        self.condition = Condition(state, detail)
+        if condition.state is not self.condition.state:
+            log.info("kafka: %s", condition.state.value)
+        self.condition = condition
         self._complaint, self._failing_since, self._ever_worked = "", None, True
 
     def report_trouble(self) -> None:
@@ -99,7 +99,7 @@ class Client:
         lasting = time.monotonic() - self._failing_since >= DOWN_AFTER
         if lasting and self.condition.state is not State.DOWN:
             cause = self._complaint or "no answer"
-            self.condition = Condition(State.DOWN, self._hide(f"{self._name()} fails: {cause}"))
+            self.condition = Condition(State.DOWN, self._hide(f"{self._name} fails: {cause}"))
             log.warning("%s; trying again", self.condition.detail)
 
     def check(self, error: KafkaError | None = None) -> None:
@@ -111,7 +111,7 @@ class Client:
 
     def explain(self, error: KafkaError) -> MonitorError:
         cause = _INCURABLE.get(error.code(), "").format(topic=self.topic) or error.str()
-        return MonitorError(self._hide(f"{self._name()}: {cause}"))
+        return MonitorError(self._hide(f"{self._name}: {cause}"))
 
     def log(self, level: int, form: str, facility: str, client: str, line: str) -> None:
         """librdkafka's log. Failed connections come as errors too, and are said once."""
@@ -125,9 +125,6 @@ class Client:
             self._failure = self._failure or self.explain(error)
         elif code != KafkaError._ALL_BROKERS_DOWN:  # which follows the error that says why
             self._complaint = re.sub(r" \(after \d+ms in state.*", "", error.str())
-
-    def _name(self) -> str:
-        return f"Kafka at {self._servers}"
 
     def _hide(self, text: str) -> str:
         for secret in sorted(self._secrets, key=len, reverse=True):

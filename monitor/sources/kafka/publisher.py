@@ -1,51 +1,37 @@
-"""Publishes batches to the topic, and saves a position only once the broker has all before it."""
+"""Publishes batches to the topic, and waits until the broker has them."""
 
-import logging
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from threading import Event
-from typing import Self
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from monitor.config import Settings
+from monitor.conditions import Condition, State
+from monitor.config import KafkaSettings
 from monitor.errors import MonitorError
 from monitor.formats import relay
 from monitor.records import Batch, Gap, Outcome, Skipped
 from monitor.sources.kafka.client import Client
-from monitor.store.database import Database
-from monitor.store.state.feeds import save_checkpoint
-from monitor.store.state.health import LIVE_SCOPE, Condition, State
-
-log = logging.getLogger(__name__)
 
 NAP = 0.1  # seconds, as are the rest
 ANSWER_WITHIN = 1.0
 GRACE_AFTER_STOP = 1.0
-PROBLEMS_EVERY = 60.0  # between two lines on malformed records
 
 
 class Publisher:
-    def __init__(self, settings: Settings, stop: Event) -> None:
-        self.published: Counter[str] = Counter()  # by source, as are the skipped
-        self.skipped: dict[str, Counter[Outcome]] = defaultdict(Counter)
-        self._keywords = [watch.name for watch in settings.watch]
+    def __init__(self, settings: KafkaSettings, stop: Event) -> None:
         self._stop, self._give_up_at = stop, float("inf")
-        self._quiet_until = 0.0
         self._refusal: KafkaError | None = None
-        self._client = Client(settings.kafka)
+        self._client = Client(settings)
         own = {"on_delivery": self._note_refusal, "delivery.report.only.error": True}
         self._producer = self._client.open(Producer, own)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._producer.purge(blocking=False)
 
-    def judge(self, sources: Mapping[str, Condition]) -> Mapping[str, Condition]:
+    def overrule(self, sources: Mapping[str, Condition]) -> Mapping[str, Condition]:
         """While Kafka is down, so is each source."""
         own = self._client.condition
         return dict.fromkeys(sources, own) if own.state is State.DOWN else sources
@@ -63,32 +49,25 @@ class Publisher:
                 self._client.check(error)
             self._client.check()
             if not error:
-                self._client.report(State.LIVE)
+                self._client.report(Condition(State.LIVE))
                 return True
             self._client.report_trouble()
             self._stop.wait(NAP)
         return False
 
-    def publish(self, batch: Batch, database: Database) -> None:
-        """What it skips is counted here. The workers count the rest."""
-        checkpoint = batch.checkpoint
-        skipped: Counter[Outcome] = Counter()
-        for item in (*_merged(checkpoint.gaps, self._keywords), *batch.events):
-            if left_out := item if isinstance(item, Skipped) else self._send(item):
-                skipped[left_out.outcome] += 1
-                self._mention(left_out)
+    def publish(self, batch: Batch, keywords: Sequence[str]) -> list[Skipped]:
+        """Returns what it left out."""
+        items = *_merged(batch.checkpoint.gaps, keywords), *batch.events
+        left_out = list(filter(None, map(self._send, items)))
         while self._producer.flush(NAP):
             self._keep_waiting()
         self._check()
-        self._client.report(State.LIVE)
-        with database.writing() as connection:
-            save_checkpoint(
-                connection, database.backend, checkpoint, skipped, LIVE_SCOPE, self._keywords
-            )
-        self.published[checkpoint.feed] += len(batch.events) - skipped.total()
-        self.skipped[checkpoint.feed] += skipped
+        self._client.report(Condition(State.LIVE))
+        return left_out
 
-    def _send(self, item: relay.Publishable | relay.Missed) -> Skipped | None:
+    def _send(self, item: relay.Publishable | relay.Missed | Skipped) -> Skipped | None:
+        if isinstance(item, Skipped):
+            return item
         value, key = relay.encode(item), relay.key_of(item)
         while True:
             try:
@@ -121,11 +100,6 @@ class Publisher:
 
     def _note_refusal(self, error: KafkaError | None, _: Message) -> None:
         self._refusal = self._refusal or error
-
-    def _mention(self, skipped: Skipped) -> None:
-        if skipped.outcome is Outcome.MALFORMED and time.monotonic() > self._quiet_until:
-            log.warning("skipped a malformed record: %s", skipped.problem)
-            self._quiet_until = time.monotonic() + PROBLEMS_EVERY
 
 
 def _merged(gaps: Sequence[Gap], keywords: Sequence[str]) -> Iterator[relay.Missed]:

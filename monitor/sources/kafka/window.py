@@ -33,7 +33,6 @@ class Window:
         self._pending: deque[_Pending] = deque()
         self._committed: dict[int, int] = {}
         self._limit = FEWEST
-        self._messages = self._size = 0
 
     def wait_for_room(self, seconds: float) -> int:
         """How many messages to read next, or 0 if it is still full."""
@@ -46,11 +45,8 @@ class Window:
 
     def add(self, messages: int, size: int, offsets: dict[int, int]) -> None:
         with self._changed:
-            self._messages += messages
-            self._size += size
-            self._pending.append(
-                _Pending(messages, size, offsets, self._messages, time.monotonic())
-            )
+            load = messages + sum(each.messages for each in self._pending)
+            self._pending.append(_Pending(messages, size, offsets, load, time.monotonic()))
 
     def settle(self, size: int) -> None:
         """Batches are committed in order and may be merged, so their size tells which are done."""
@@ -58,8 +54,6 @@ class Window:
             while size > 0:
                 done = self._pending.popleft()
                 size -= done.size
-                self._messages -= done.messages
-                self._size -= done.size
                 self._committed |= done.offsets
                 affordable = done.load * TARGET / max(time.monotonic() - done.read_at, 1e-3)
                 self._limit = int(max(FEWEST, min(affordable, 2 * self._limit, MOST)))
@@ -78,13 +72,7 @@ class Window:
                 for offsets in (self._committed, *(each.offsets for each in self._pending)):
                     offsets.pop(partition, None)
 
-    def clear(self) -> None:
-        """For when the pipeline has ended, so that nobody waits for it."""
-        with self._changed:
-            self._pending.clear()
-            self._messages = self._size = 0
-            self._changed.notify_all()
-
     def _room(self) -> int:
         batch = self._limit // BATCHES
-        return batch if self._messages + batch <= self._limit and self._size < MOST_BYTES else 0
+        fits = batch + sum(each.messages for each in self._pending) <= self._limit
+        return batch if fits and sum(each.size for each in self._pending) < MOST_BYTES else 0

@@ -6,33 +6,30 @@ still commit that post, the store knows it as erased.
 """
 
 import logging
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from queue import Empty, SimpleQueue
-from threading import Event, Thread
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import msgspec
 from confluent_kafka import Consumer, KafkaException, Message, TopicPartition
 from xxhash import xxh3_64_hexdigest
 
-from monitor.config import Settings
-from monitor.records import Batch, Checkpoint, Gap, Receipt
-from monitor.sources.kafka.client import FEED, Client
+from monitor.conditions import position_name
+from monitor.config import KafkaSettings
+from monitor.records import Batch, Checkpoint, Gap
+from monitor.sources import KAFKA
+from monitor.sources.kafka.client import Client
 from monitor.sources.kafka.messages import Unpacker, time_of, unbroken_runs
-from monitor.sources.kafka.statistics import judge
+from monitor.sources.kafka.statistics import read_condition
 from monitor.sources.kafka.window import Window
-from monitor.store.database import Database
-from monitor.store.state.feeds import read_positions
-from monitor.store.state.health import LIVE_SCOPE, Condition, position_name
+from monitor.sources.live import Source
+from monitor.sources.live.link import Closed
 
 log = logging.getLogger(__name__)
 
-BATCH_AGE = 0.1  # seconds, as are the rest
+GATHER = 0.1  # seconds, as are the rest
 PAUSE_AFTER = 1.0
 HANDOVER = 2.0  # to commit what was read of a partition that another worker waits for
-GOODBYE = 0.8  # a broker that is slower to take the last offsets causes only repeats
 
 
 class Mark(NamedTuple):
@@ -41,67 +38,28 @@ class Mark(NamedTuple):
     offset: int  # the next to read
     time: datetime  # of the last one read
 
-    def as_text(self) -> str:
-        return msgspec.json.encode(self).decode()
 
+class Worker(Source[KafkaSettings]):
+    """It never waits long for the pipeline, so a stalled one holds up no rebalance."""
 
-def group_name(settings: Settings, database: Database) -> str:
-    """Members split a topic between them, so they must all store the same thing in one place."""
-    watches = sorted(settings.watch, key=lambda watch: watch.name)
-    work = msgspec.json.encode([database.id, watches, settings.lang, settings.min_confidence])
-    return settings.kafka.group or f"sentiment-monitor-{xxh3_64_hexdigest(work)}"
+    section = KafkaSettings
+    batch_age = 0.01  # its batches are whole already
 
-
-class Worker:
-    """A thread of its own talks to Kafka, so a stalled pipeline holds up no rebalance."""
-
-    def __init__(self, settings: Settings, database: Database) -> None:
-        self.group = group_name(settings, database)
-        self._database = database
-        self._client = Client(settings.kafka)
-        self._topic = settings.kafka.topic
-        self._unpacker = Unpacker(self._topic, [watch.name for watch in settings.watch])
+    def __post_init__(self) -> None:
+        # Members split a topic between them, so they must all store the same thing in one place.
+        watches = sorted(self.watches, key=lambda watch: watch.name)
+        work = msgspec.json.encode([self.saved.database_id, watches, *self.saved.criteria])
+        self._group = self.settings.group or f"sentiment-monitor-{xxh3_64_hexdigest(work)}"
+        self._client, self._topic = Client(self.settings), self.settings.topic
+        self._unpacker = Unpacker(self._topic, self.link.keywords)
         self._window = Window()
         self._marks: dict[int, Mark | None] = {}  # for each partition that this worker owns
         self._paused: set[int] = set()
-        self._read: SimpleQueue[Batch | Exception] = SimpleQueue()
-        self._leaving = Event()
-        self._thread: Thread | None = None
-        own = {"group.id": self.group, "stats_cb": self._take_statistics}
+        own = {"group.id": self._group, "stats_cb": self._take_statistics}
         self._consumer = self._client.open(Consumer, own)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        """Commits the offsets of what was acknowledged, and leaves the group."""
-        self._leaving.set()
-        self._window.clear()
-        if self._thread:
-            self._thread.join(GOODBYE)
-        else:
-            self._consumer.close()
-
-    def conditions(self) -> dict[str, Condition]:
-        return {FEED: self._client.condition}
-
-    def batches(self, stop: Event) -> Iterator[Batch]:
-        self._thread = Thread(target=self._work, args=[stop], name=FEED, daemon=True)
-        self._thread.start()
-        while not stop.is_set():
-            with suppress(Empty):
-                read = self._read.get(timeout=BATCH_AGE)
-                if isinstance(read, Exception):
-                    raise read
-                if not stop.is_set():
-                    yield read
-
-    def acknowledge(self, receipt: Receipt) -> None:
-        """Call it for every receipt, in order."""
-        self._window.settle(receipt.selection.checkpoint.bytes_read)
-
-    def _work(self, stop: Event) -> None:
-        log.info("kafka: reading the topic %s in the group %s", self._topic, self.group)
+    def follow(self) -> None:
+        log.info("kafka: reading the topic %s in the group %s", self._topic, self._group)
         try:
             self._consumer.subscribe(
                 [self._topic],
@@ -109,13 +67,17 @@ class Worker:
                 on_revoke=self._hand_over,
                 on_lost=self._lose,
             )
-            while not (stop.is_set() or self._leaving.is_set()):
+            while not self.link.stop.is_set():
                 self._poll()
         except KafkaException as error:
-            self._read.put(self._client.explain(error.args[0]))
-        except Exception as error:
-            self._read.put(error)
-        self._leaving.wait()
+            raise self._client.explain(error.args[0]) from None
+        raise Closed
+
+    def acknowledge(self, checkpoint: Checkpoint) -> None:
+        self._window.settle(checkpoint.bytes_read)
+
+    def close(self) -> None:
+        """A broker that is too slow to take the last offsets causes only repeats."""
         with suppress(KafkaException):
             self._store_offsets()
         with suppress(KafkaException):
@@ -131,7 +93,7 @@ class Worker:
         elif self._paused:
             self._consumer.resume(self._paused_partitions())
             self._paused.clear()
-        messages = self._consumer.consume(room or 1, BATCH_AGE)
+        messages = self._consumer.consume(room or 1, GATHER)
         errors = list(filter(None, map(Message.error, messages)))
         for error in errors:
             self._client.check(error)
@@ -140,7 +102,7 @@ class Worker:
         self._pass_on([m for m in messages if not m.error()] if errors else messages)
 
     def _pass_on(self, messages: list[Message]) -> None:
-        batch, offsets = Batch([], Checkpoint(FEED)), {}
+        batch, offsets = Batch([], Checkpoint(KAFKA)), {}
         for partition, first, run in unbroken_runs(messages):
             if partition not in self._marks:  # revoked while these were gathered
                 continue
@@ -149,11 +111,13 @@ class Worker:
             self._unpacker.unpack(batch, partition, first, values)
             batch.checkpoint.bytes_read += len(values) + sum(map(len, values))
             self._marks[partition] = mark = Mark(first + len(run), time_of(run[-1]))
-            batch.checkpoint.positions[self._position(partition)] = mark.as_text()
+            batch.checkpoint.positions[self._position(partition)] = msgspec.json.encode(
+                mark
+            ).decode()
             offsets[partition] = mark.offset
-        if offsets:
+        if offsets and not self.link.stop.is_set():
             self._window.add(len(messages), batch.checkpoint.bytes_read, offsets)
-            self._read.put(batch)
+            self.link.send(batch)
 
     def _expired_before(self, partition: int, offset: int, message: Message) -> list[Gap]:
         """Compaction and transactions skip offsets too, but leave the log's start where it was."""
@@ -168,7 +132,7 @@ class Worker:
         cause = f"{lost:,} message(s) of partition {partition} expired from Kafka unread"
         log.warning("kafka: %s: raise the topic's retention, or add workers", cause)
         start, end = sorted((mark.time, time_of(message)))
-        return [Gap(FEED, start, end, cause)]
+        return [Gap(KAFKA, start, end, cause)]
 
     def _store_offsets(self) -> None:
         """librdkafka commits them each second, and before it gives up a partition."""
@@ -177,14 +141,14 @@ class Worker:
             self._consumer.store_offsets(offsets=stored)
 
     def _take_on(self, _: Consumer, assigned: list[TopicPartition]) -> None:
-        saved = read_positions(self._database, LIVE_SCOPE)
+        saved = self.saved.positions()
         for each in assigned:
             mark = saved.get(self._position(each.partition), "null")
             self._marks[each.partition] = msgspec.json.decode(mark, type=Mark | None)
         log.info("kafka: holds partitions %s", ", ".join(map(str, sorted(self._marks))) or "none")
 
     def _hand_over(self, _: Consumer, revoked: list[TopicPartition]) -> None:
-        if not self._leaving.is_set():
+        if not self.link.closed.is_set():
             self._window.wait_until_empty(HANDOVER)
             self._store_offsets()
         self._let_go(revoked)
@@ -200,14 +164,15 @@ class Worker:
 
     def _take_statistics(self, statistics: str) -> None:
         offsets = {partition: mark and mark.offset for partition, mark in self._marks.items()}
-        if condition := judge(statistics, self._topic, offsets):
-            self._client.report(condition.state, condition.detail)
+        if condition := read_condition(statistics, self._topic, offsets):
+            self._client.report(condition)
         else:
             self._client.report_trouble()
+        self.link.condition = self._client.condition
 
     def _paused_partitions(self) -> list[TopicPartition]:
         """Revoked ones too: librdkafka would keep them paused if they came back."""
         return [TopicPartition(self._topic, partition) for partition in self._paused]
 
     def _position(self, partition: int) -> str:
-        return position_name(FEED, str(partition), f"{self.group}/{self._topic}")
+        return position_name(KAFKA, str(partition), f"{self._group}/{self._topic}")

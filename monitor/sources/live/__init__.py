@@ -1,83 +1,116 @@
-"""Live feeds. Each source reads in a thread of its own, under one reconnect policy.
+"""The contract that every live source keeps, Kafka too.
 
-source.follow ──► Link ──► Hub.batches
+Source.follow ──► Link ──► Hub.batches
 (one connection)  (bounded queue, positions, gaps)
 """
 
 import os
 import re
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import Enum, auto
+from typing import ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
-from monitor.config import Settings
-from monitor.errors import UsageError
-from monitor.sources.live.clock import Clock
-from monitor.sources.live.hub import Hub
+from monitor.conditions import Spend
+from monitor.config import Section, Watch
+from monitor.errors import MonitorError, UsageError
+from monitor.records import Checkpoint
 from monitor.sources.live.link import Link
-from monitor.sources.live.retry import Source
-from monitor.store.database import Database
-from monitor.store.state.health import PLATFORMS, USUAL_LAG, position_name
-from monitor.times import to_text
 
-TOKENS = {"x": "X_BEARER_TOKEN", "mastodon": "MASTODON_TOKEN"}
+S = TypeVar("S", bound=Section)
 
 
-def open_hub(
-    names: Sequence[str],
-    settings: Settings,
-    database: Database,
-    saved: Mapping[str, str],
-    clock: Clock | None = None,
-) -> Hub:
-    """Checks the settings, and connects nothing yet. `saved` holds the positions to resume from.
-
-    Only X uses the database: for its spend, and to tell its rules from those of others.
-    """
-    keywords, clock = [watch.name for watch in settings.watch], clock or Clock()
-    saved = {**saved, **_handed_over(names, keywords, saved, clock.now())}
-    return Hub(
-        [
-            (_build(name, settings, database), Link(name, keywords, saved, clock))
-            for name in dict.fromkeys(names)
-        ]
-    )
+class Failure(Enum):
+    DROPPED = auto()  # a connection that had been accepted
+    NETWORK = auto()
+    HTTP = auto()
+    RATE_LIMIT = auto()
+    BUDGET = auto()
 
 
-def read_token(source: str) -> str:
-    variable = TOKENS[source]
-    token = os.environ.get(variable, "").strip().removeprefix("Bearer ")
-    if not token:
-        raise UsageError(f"{source} needs a token: set {variable} (see docs/live.md)")
-    if not re.fullmatch("[!-~]+", token):
-        raise UsageError(f"{variable} holds a space or an odd character: copy the token again")
-    return token
+class Incurable(MonitorError):
+    """Waiting cannot cure it, so the source stops. The others go on."""
 
 
-def _handed_over(
-    names: Sequence[str], keywords: Sequence[str], saved: Mapping[str, str], now: datetime
-) -> dict[str, str]:
-    """A keyword that moves to new sources goes on from where the old ones left it."""
-    positions: dict[str, str] = {}
-    for keyword in keywords:
-        known = {s: saved[key] for s in PLATFORMS if (key := position_name(s, keyword)) in saved}
-        left = max(known.values(), default=None)
-        if left and left < to_text(now - USUAL_LAG) and known.keys().isdisjoint(names):
-            positions |= {position_name(name, keyword): left for name in names}
-    return positions
+class Interruption(Exception):
+    """Waiting may cure it."""
+
+    def __init__(self, failure: Failure, cause: str, until: datetime | None = None) -> None:
+        super().__init__(cause)
+        self.failure, self.until = failure, until
 
 
-def _build(name: str, settings: Settings, database: Database) -> Source:
-    match name:
-        case "bluesky":
-            from monitor.sources.live.bluesky import Bluesky
+class Backoff(NamedTuple):
+    """Seconds to wait: from `first`, rising by `step` or else doubling, up to `longest`."""
 
-            return Bluesky(settings.bluesky)
-        case "mastodon":
-            from monitor.sources.live.mastodon import Mastodon
+    first: float
+    longest: float
+    step: float = 0
 
-            return Mastodon(settings.mastodon, settings.watch, read_token(name))
-        case "x":
-            from monitor.sources.live.x import X
+    def after(self, failures: int) -> float:
+        """`failures` came before this one."""
+        rise = self.step * failures if self.step else self.first * (2 ** min(failures, 32) - 1)
+        return float(min(self.first + rise, self.longest))
 
-            return X(settings.x, settings.watch, read_token(name), database)
-    raise UsageError(f"{name!r} is not a live source: choose bluesky, mastodon or x")
+
+class Ledger(Protocol):
+    def read(self, day: date) -> Spend: ...
+
+    def charge(self, day: date, ids: Collection[str], more: int, searched: bool) -> Spend: ...
+
+
+class Saved(NamedTuple):
+    """What the monitors of one database share."""
+
+    database_id: str
+    criteria: tuple[str, float]  # the language and threshold under which posts are stored
+    positions: Callable[[], Mapping[str, str]]  # as they are now; the link has those at the start
+    is_shared: Callable[[str], bool]  # whether another monitor is following this source
+    ledger: Ledger
+
+
+@dataclass
+class Source(Generic[S]):
+    """Reads in a thread of its own."""
+
+    section: ClassVar[type[Section]] = Section  # the type of `settings`
+    token_variable: ClassVar[str] = ""
+    batch_age: ClassVar[float] = 0.2  # seconds
+    steady: ClassVar[float] = 10  # seconds; a connection that lasts this long resets the waits
+    waits: ClassVar[dict[Failure, Backoff]] = {
+        Failure.DROPPED: Backoff(0.5, 60),
+        Failure.NETWORK: Backoff(0.5, 60),
+        Failure.HTTP: Backoff(5, 300),
+        Failure.RATE_LIMIT: Backoff(60, 900),
+        Failure.BUDGET: Backoff(60, 900),
+    }
+
+    settings: S
+    watches: Sequence[Watch]
+    link: Link
+    saved: Saved
+
+    def __post_init__(self) -> None:
+        """May check the settings, but connects nothing."""
+
+    def follow(self) -> None:
+        """Connects once, resumes from the link's positions, and feeds it until interrupted."""
+        raise NotImplementedError
+
+    def acknowledge(self, checkpoint: Checkpoint) -> None:
+        """Hears of each commit, in order."""
+
+    def close(self) -> None:
+        """Runs after the last commit."""
+
+    @classmethod
+    def read_token(cls) -> str:
+        variable = cls.token_variable
+        token = os.environ.get(variable, "").strip().removeprefix("Bearer ")
+        if variable and not token:
+            name = cls.__name__.lower()
+            raise UsageError(f"{name} needs a token: set {variable} (see docs/live.md)")
+        if not re.fullmatch("[!-~]*", token):
+            raise UsageError(f"{variable} holds a space or an odd character: copy the token again")
+        return token

@@ -10,13 +10,12 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, InvalidURI, W
 from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
 
+from monitor.conditions import State
 from monitor.config import BlueskySettings
 from monitor.errors import UsageError
 from monitor.formats import bluesky
 from monitor.records import Event
-from monitor.sources.live.link import Link
-from monitor.sources.live.retry import Backoff, Failure, Incurable, Interruption, Policy
-from monitor.store.state.health import State
+from monitor.sources.live import Backoff, Failure, Incurable, Interruption, Source
 from monitor.times import EPOCH
 
 POSTS = "app.bsky.feed.post"
@@ -25,36 +24,36 @@ MICROSECOND = timedelta(microseconds=1)
 BEHIND = timedelta(seconds=30)  # beyond this, it is catching up
 
 
-class Bluesky:
-    policy = Policy(
-        steady=1,
-        dropped=Backoff(0.25, 30),
-        network=Backoff(0.25, 30),
-        http=Backoff(1, 60),
-        rate_limit=Backoff(15, 300),
-    )
+class Bluesky(Source[BlueskySettings]):
+    section = BlueskySettings
+    steady = 1
+    waits = Source.waits | {
+        Failure.DROPPED: Backoff(0.25, 30),
+        Failure.NETWORK: Backoff(0.25, 30),
+        Failure.HTTP: Backoff(1, 60),
+        Failure.RATE_LIMIT: Backoff(15, 300),
+    }
 
-    def __init__(self, settings: BlueskySettings) -> None:
-        for host in settings.hosts:
+    def __post_init__(self) -> None:
+        for host in self.settings.hosts:
             try:
                 parse_uri(host)
             except (InvalidURI, ValueError):
                 raise UsageError(f"bluesky.hosts: {host!r} must be a wss:// address") from None
-        self._settings = settings
         self._attempts = 0
-        self._unrefused = set(settings.hosts)
+        self._unrefused = set(self.settings.hosts)
         self._ever_connected = False
 
-    def follow(self, link: Link) -> NoReturn:
-        host = self._settings.hosts[self._attempts % len(self._settings.hosts)]
-        name = urlsplit(host).hostname
+    def follow(self) -> NoReturn:
+        host = self.settings.hosts[self._attempts % len(self.settings.hosts)]
+        link, name = self.link, urlsplit(host).hostname
         covered = min(filter(None, map(link.covered, link.keywords)), default=None)
         since = covered or (link.started if self._attempts else None)
         self._attempts += 1
         try:
             with (
                 connect(
-                    _address(host, since and since - self._settings.rewind),
+                    _address(host, since and since - self.settings.rewind),
                     compression=None,
                     ping_interval=None,  # a host may answer pings and send nothing else
                     close_timeout=0,
@@ -64,7 +63,7 @@ class Bluesky:
                 link.interruptible(lambda: connection.socket.shutdown(socket.SHUT_RDWR)),
             ):
                 self._ever_connected = True
-                self._relay(link, self._read(connection, f"{name}"), covered or EPOCH)
+                self._relay(self._read(connection, f"{name}"), covered or EPOCH)
         except InvalidStatus as error:
             raise self._explain(host, error.response.status_code) from None
         except (OSError, WebSocketException) as error:
@@ -72,7 +71,7 @@ class Bluesky:
             raise Interruption(Failure.NETWORK, f"cannot reach {name}: {cause}") from None
 
     def _read(self, connection: ClientConnection, name: str) -> Iterator[tuple[Event, int | None]]:
-        idle_timeout = self._settings.idle_timeout.total_seconds()
+        idle_timeout = self.settings.idle_timeout.total_seconds()
         try:
             while True:
                 frame = bluesky.decode(connection.recv(idle_timeout, decode=False))
@@ -86,11 +85,9 @@ class Bluesky:
             cause = f"the connection to {name} was cut"
         raise Interruption(Failure.DROPPED, cause)
 
-    def _relay(
-        self, link: Link, events: Iterator[tuple[Event, int | None]], reached: datetime
-    ) -> NoReturn:
+    def _relay(self, events: Iterator[tuple[Event, int | None]], reached: datetime) -> NoReturn:
         """Events come in order, but an imported record may carry any time."""
-        rewind, previous = self._settings.rewind, None
+        link, rewind, previous = self.link, self.settings.rewind, None
         while True:
             event, time_us = next(events)
             now = link.clock.now()
@@ -100,7 +97,7 @@ class Bluesky:
                 link.put([event])
                 continue
             if not previous:
-                self._note_gaps(link, moment)
+                self._note_gaps(moment)
             # A leap counts once the next event bears it out. Until then, a rewind undoes it.
             trusted, previous = min(moment, (previous or moment) + rewind), moment
             link.put([event], trusted)
@@ -109,12 +106,12 @@ class Bluesky:
                 if link.condition.state is not State.LIVE or now - moment > 2 * BEHIND:
                     link.report(State.CATCHING_UP if now - moment > BEHIND else State.LIVE)
 
-    def _note_gaps(self, link: Link, first_event: datetime) -> None:
+    def _note_gaps(self, first_event: datetime) -> None:
         """The feed is never quiet, so a late first event shows that the host moved our cursor."""
-        link.begin(first_event)
-        for keyword in link.keywords:
-            if (link.covered(keyword) or first_event) + self._settings.rewind < first_event:
-                link.miss(keyword, first_event, "further back than Bluesky can replay")
+        self.link.begin(first_event)
+        for keyword in self.link.keywords:
+            if (self.link.covered(keyword) or first_event) + self.settings.rewind < first_event:
+                self.link.miss(keyword, first_event, "further back than Bluesky can replay")
 
     def _explain(self, host: str, status: int) -> Exception:
         cause = f"{urlsplit(host).hostname} answered HTTP {status}"

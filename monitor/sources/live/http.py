@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,7 +11,7 @@ import requests
 import urllib3
 
 from monitor.errors import UsageError
-from monitor.sources.live.retry import Failure, Interruption
+from monitor.sources.live import Failure, Interruption
 
 TIMEOUT = 15.0  # seconds
 LONGEST_LINE = 4 * 2**20  # bytes; the rest of a longer one is dropped, which leaves it malformed
@@ -40,9 +40,10 @@ class Refusal(Interruption):
 class Session(requests.Session):
     """Raises Refusal on an error status, and Interruption if the network fails."""
 
-    def __init__(self, token: str, idle_timeout: float) -> None:
+    def __init__(self, name: str, base_url: str, token: str, idle_timeout: timedelta) -> None:
         super().__init__()
-        self._token, self._idle_timeout = token, idle_timeout
+        self.base_url = _checked(f"{name}.base_url", base_url)
+        self._token, self._idle_timeout = token, idle_timeout.total_seconds()
         self.auth = self._authorise
         for scheme in ("http://", "https://"):
             self.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=MOST_CONNECTIONS))
@@ -81,7 +82,7 @@ class Session(requests.Session):
         return request
 
 
-def check_base_url(setting: str, url: str) -> str:
+def _checked(setting: str, url: str) -> str:
     with suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:

@@ -1,56 +1,74 @@
-"""Runs the sources side by side, and hands on what they read as batches."""
+"""Runs sources side by side under one reconnect policy, and hands on what they read as batches."""
 
 import logging
-import threading
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from threading import Event, Thread
+from typing import Any, Self
 
+from monitor.conditions import Condition, State
 from monitor.errors import MonitorError
-from monitor.records import Batch
+from monitor.records import Batch, Checkpoint
+from monitor.sources.live import Failure, Incurable, Interruption, Source
 from monitor.sources.live.link import Closed, Link
-from monitor.sources.live.retry import Incurable, Source, keep_following
-from monitor.store.state.health import Condition, State
 
 log = logging.getLogger(__name__)
 
-BATCH_AGE = 0.2  # seconds
-LAST_WORDS = 0.5  # seconds that a thread gets to end; one stuck on a connect is left behind
+LAST_WORDS = 0.8  # seconds that a thread gets to end; one stuck on a connect is left behind
+LONGEST_RESET = timedelta(hours=24)  # a server that names a later time is not believed
 
 
 class Hub:
-    def __init__(self, sources: Sequence[tuple[Source, Link]]) -> None:
-        self._links = [link for _, link in sources]
-        self._threads = [
-            threading.Thread(target=self._read, args=pair, name=pair[1].source, daemon=True)
-            for pair in sources
-        ]
+    """Leave it after the last commit."""
+
+    def __init__(self, sources: Sequence[Source[Any]]) -> None:
+        self._sources = {source.link.source: source for source in sources}
+        self._links = [source.link for source in sources]
+        self._threads: list[Thread] = []
         self._errors: list[Exception] = []
+        self._left = Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._hang_up()
+        self._left.set()
+        deadline = time.monotonic() + LAST_WORDS
+        for thread in self._threads:
+            thread.join(deadline - time.monotonic())
 
     def conditions(self) -> dict[str, Condition]:
         return {link.source: link.condition for link in self._links}
 
-    def batches(self, stop: threading.Event) -> Iterator[Batch]:
+    def batches(self, stop: Event) -> Iterator[Batch]:
         """Ends on `stop`. Raises if no source is left or one has a bug, after the last batch."""
-        for thread in self._threads:
+        for name, source in self._sources.items():
+            thread = Thread(target=self._read, args=[source], name=name, daemon=True)
             thread.start()
-        try:
-            due = time.monotonic() + BATCH_AGE
-            while self._is_working() and not stop.wait(due - time.monotonic()):
-                due = time.monotonic() + BATCH_AGE
-                yield from self._take()
-            none_left = not self._is_working()
-        finally:
-            self._close()
+            self._threads.append(thread)
+        age = min(source.batch_age for source in self._sources.values())
+        due = time.monotonic() + age
+        while (working := self._is_working()) and not stop.wait(due - time.monotonic()):
+            due = time.monotonic() + age
+            yield from self._take()
+        self._hang_up()
         yield from self._take()
         if self._errors:
             raise self._errors[0]
-        if none_left:
-            causes = (f"{name}: {state.detail}" for name, state in self.conditions().items())
+        if not working:
+            causes = (f"{link.source}: {link.condition.detail}" for link in self._links)
             raise MonitorError("; ".join(causes))
 
-    def _read(self, source: Source, link: Link) -> None:
+    def acknowledge(self, checkpoint: Checkpoint) -> None:
+        self._sources[checkpoint.feed].acknowledge(checkpoint)
+
+    def _read(self, source: Source[Any]) -> None:
+        link = source.link
         try:
-            keep_following(source, link)
+            _keep_following(source, link)
         except Closed:
             pass
         except Incurable as error:
@@ -59,17 +77,50 @@ class Hub:
                 log.error("%s has stopped, and the other sources go on: %s", link.source, error)
         except Exception as error:  # a bug, or the database: either ends the whole run
             self._errors.append(error)
+        self._left.wait()
+        source.close()
 
     def _is_working(self) -> bool:
         states = [link.condition.state for link in self._links]
         return not self._errors and any(state is not State.FAILED for state in states)
 
     def _take(self) -> Iterator[Batch]:
-        return filter(None, (link.take() for link in self._links))
+        return (batch for link in self._links for batch in link.take())
 
-    def _close(self) -> None:
+    def _hang_up(self) -> None:
         for link in self._links:
             link.close()
-        deadline = time.monotonic() + LAST_WORDS
-        for thread in self._threads:
-            thread.join(deadline - time.monotonic())
+
+
+def _keep_following(source: Source[Any], link: Link) -> None:
+    failures: Counter[Failure] = Counter()
+    while not link.closed.is_set():
+        began = link.clock.now()
+        try:
+            source.follow()
+            raise Interruption(Failure.DROPPED, "the stream ended")
+        except Interruption as interruption:
+            if link.closed.is_set():
+                return
+            now, failure = link.clock.now(), interruption.failure
+            worked = link.condition.state in (State.LIVE, State.CATCHING_UP)
+            if worked and (now - began).total_seconds() >= source.steady:
+                failures.clear()
+            earlier = failures[failure] - (failure is Failure.DROPPED)  # the first drop is free
+            wait = timedelta(seconds=source.waits[failure].after(earlier) if earlier >= 0 else 0)
+            if interruption.until and now < interruption.until <= now + LONGEST_RESET:
+                wait = interruption.until - now
+            failures[failure] += 1
+            _announce(link, interruption, wait.total_seconds())
+        link.clock.wait_until(now + wait, link.closed)
+
+
+def _announce(link: Link, interruption: Interruption, wait: float) -> None:
+    state = State.DOWN if wait else State.CONNECTING
+    if interruption.failure is Failure.BUDGET:
+        state = State.CAPPED
+        log.warning("%s: %s", link.source, interruption)
+    else:
+        when = f"in {wait:.3g} s" if wait < 1000 else f"in {wait / 60:.0f} min"
+        log.warning("%s: %s; trying again %s", link.source, interruption, when if wait else "now")
+    link.condition = Condition(state, str(interruption))

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
+from monitor.conditions import Condition, State, position_name
 from monitor.records import Batch, Checkpoint, Event, Gap
 from monitor.sources.live.clock import Clock
-from monitor.store.state.health import Condition, State, position_name
 from monitor.times import to_text
 
 log = logging.getLogger(__name__)
@@ -30,19 +30,25 @@ class Link:
     """
 
     def __init__(
-        self, source: str, keywords: Sequence[str], saved: Mapping[str, str], clock: Clock
+        self,
+        source: str,
+        keywords: Sequence[str],
+        saved: Mapping[str, str],
+        clock: Clock,
+        stop: threading.Event,
     ) -> None:
         self.source, self.keywords, self.clock = source, keywords, clock
+        self.stop = stop  # the monitor's; `closed` follows once the pipeline has room
         self.started = clock.now()
         self.condition = Condition(State.CONNECTING)
         self.closed = threading.Event()
         self._lock = threading.RLock()
         self._room = threading.Condition(self._lock)
         self._events: list[Event] = []
-        self._gaps: list[Gap] = []
+        self._checkpoint = Checkpoint(source)
+        self._ready: list[Batch] = []
         self._hang_ups: list[Callable[[], object]] = []
         self._positions = dict(saved)
-        self._unsent: dict[str, str] = {}
         # One time for all keywords spares a busy feed a step per keyword for each event.
         self._all_covered = self._all_sent = NEVER
 
@@ -56,6 +62,11 @@ class Link:
             self._events += events
             if covered > self._all_covered:
                 self._all_covered = covered
+
+    def send(self, batch: Batch) -> None:
+        """In place of `put`, for a source that makes its own batches and bounds their number."""
+        with self._lock:
+            self._ready.append(batch)
 
     def covered(self, keyword: str) -> datetime | None:
         """None for a keyword that was never followed here."""
@@ -80,14 +91,13 @@ class Link:
         """Gives up on the keyword's posts from where it is covered up to `until`."""
         with self._lock:
             start = self.covered(keyword)
-            if not start or to_text(start) >= to_text(until):
-                return
-            self.note_gap(keyword, start, until, cause)
-            self.cover(keyword, until)
+            if start and to_text(start) < to_text(until):
+                self.note_gap(keyword, start, until, cause)
+                self.cover(keyword, until)
 
     def note_gap(self, keyword: str, start: datetime, end: datetime, cause: str) -> None:
         with self._lock:
-            self._gaps.append(Gap(self.source, start, end, cause, keyword))
+            self._checkpoint.gaps.append(Gap(self.source, start, end, cause, keyword))
         period = f"from {start:%F %T} to {end:%F %T} UTC"
         log.warning("%s: missed posts about %s %s: %s", self.source, keyword, period, cause)
 
@@ -98,7 +108,7 @@ class Link:
         key = position_name(self.source, keyword, name)
         with self._lock:
             if self._positions.get(key) != value:
-                self._positions[key] = self._unsent[key] = value
+                self._positions[key] = self._checkpoint.positions[key] = value
 
     def report(self, state: State) -> None:
         if state is not self.condition.state:
@@ -119,18 +129,18 @@ class Link:
                 self._hang_ups.remove(hang_up)
             _try(hang_up)
 
-    def take(self) -> Batch | None:
+    def take(self) -> list[Batch]:
         with self._lock:
             if self._all_covered > self._all_sent:
                 self._all_sent, moment = self._all_covered, to_text(self._all_covered)
                 for keyword in self.keywords:
                     self.save_cursor(keyword, "", max(self.cursor(keyword) or "", moment))
-            if not (self._events or self._unsent or self._gaps):
-                return None
-            batch = Batch(self._events, Checkpoint(self.source, self._unsent, self._gaps))
-            self._events, self._unsent, self._gaps = [], {}, []
-            self._room.notify_all()
-            return batch
+            batches, self._ready = self._ready, []
+            if self._events or self._checkpoint.positions or self._checkpoint.gaps:
+                batches.append(Batch(self._events, self._checkpoint))
+                self._events, self._checkpoint = [], Checkpoint(self.source)
+                self._room.notify_all()
+            return batches
 
     def close(self) -> None:
         with self._lock:

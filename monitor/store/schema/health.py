@@ -1,4 +1,4 @@
-"""The state of monitors, and what X has billed."""
+"""The state of monitors, and what their posts have cost."""
 
 from sqlalchemy import Column, Integer, Table, Text
 
@@ -21,7 +21,7 @@ heartbeats = Table(
 )
 
 # Shared by every monitor of the database, whatever its keywords.
-x_spend = Table(
+spend = Table(
     "x_spend",
     metadata,
     Column("day", SortedText, primary_key=True),  # in UTC
@@ -29,8 +29,8 @@ x_spend = Table(
     Column("searched", Int64, nullable=False),  # the part of it that catching up took
 )
 
-# The latest day's posts. X bills each once a day, however often a catch-up reads it again.
-x_billed = Table(
+# The latest day's posts. Each is billed once a day, however often a catch-up reads it again.
+billed = Table(
     "x_billed",
     metadata,
     Column("day", SortedText, primary_key=True),

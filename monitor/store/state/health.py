@@ -1,11 +1,12 @@
-"""What monitors say of themselves, and how far each keyword is covered."""
+"""What monitors say of themselves."""
 
 import os
 import socket
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import msgspec
@@ -13,9 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
-from monitor.conditions import Condition as Condition
-from monitor.conditions import State as State
-from monitor.conditions import position_name as position_name
+from monitor.conditions import State
 from monitor.store.database import Database
 from monitor.store.engines import overwriting
 from monitor.store.schema.health import heartbeats
@@ -25,10 +24,7 @@ from monitor.times import to_text
 # Live positions share one scope, and each names its keyword. So a keyword keeps its place
 # whatever other keywords come and go, and monitors with different keywords do not meet.
 LIVE_SCOPE = "live"
-PLATFORMS = ("bluesky", "mastodon", "x")
-BEAT_EVERY = timedelta(seconds=5)
 DEAD_AFTER = timedelta(seconds=30)
-USUAL_LAG = timedelta(seconds=90)  # keep-alives and X's search delay fit inside it
 
 
 class Heartbeat(Struct, frozen=True):
@@ -85,30 +81,26 @@ def _stored(value: object) -> object:
 
 def read_heartbeats(database: Database) -> list[Heartbeat]:
     """In the order that the monitors started."""
-    columns = [heartbeats.c[name] for name in Heartbeat.__struct_fields__]
-    query = select(*columns).order_by(heartbeats.c.started_at, heartbeats.c.source)
+    query = select(heartbeats).order_by(heartbeats.c.started_at, heartbeats.c.source)
     with database.reading() as connection:
-        rows = [
-            dict(zip(Heartbeat.__struct_fields__, row, strict=True))
-            for row in connection.execute(query)
-        ]
-    decoded = [row | {"keywords": msgspec.json.decode(row["keywords"])} for row in rows]
+        rows = connection.execute(query).all()
+    decoded = [{str(name): value for name, value in row._mapping.items()} for row in rows]
+    for row in decoded:
+        row["keywords"] = msgspec.json.decode(row["keywords"])
     return msgspec.convert(decoded, list[Heartbeat])
+
+
+def is_followed_elsewhere(database: Database, source: str, now: datetime) -> bool:
+    running = (b for b in read_heartbeats(database) if b.source == source and b.is_running(now))
+    return any((beat.machine, beat.pid) != (this_machine(), os.getpid()) for beat in running)
 
 
 def still_relevant(beats: Sequence[Heartbeat], now: datetime) -> list[Heartbeat]:
     """Takes from each ended monitor the keywords that a running or a later one has taken over."""
-    running = [beat.is_running(now) for beat in beats]
-    kept = []
+    kept, running = [], [beat for beat in beats if beat.is_running(now)]
     for place, beat in enumerate(beats):
-        taken = {
-            keyword
-            for rank, other in enumerate(beats)
-            if not running[place]
-            and other.source == beat.source
-            and (running[rank] or rank > place)
-            for keyword in other.keywords
-        }
+        heirs = [] if beat in running else [*running, *beats[place + 1 :]]
+        taken = {word for heir in heirs if heir.source == beat.source for word in heir.keywords}
         if keywords := tuple(word for word in beat.keywords if word not in taken):
             kept.append(replace(beat, keywords=keywords))
     return kept
@@ -120,15 +112,19 @@ def forget_heartbeats(database: Database, beats: Iterable[Heartbeat]) -> None:
             connection.execute(heartbeats.delete().filter_by(run=beat.run, source=beat.source))
 
 
-def read_last_post(database: Database, source: str, keywords: Sequence[str]) -> datetime | None:
-    """The time of the newest post counted for these keywords. Kafka carries every platform's."""
+def forget_replaced(database: Database) -> None:
+    beats = read_heartbeats(database)
+    kept = {(beat.run, beat.source) for beat in still_relevant(beats, datetime.now(UTC))}
+    forget_heartbeats(database, [beat for beat in beats if (beat.run, beat.source) not in kept])
+
+
+def read_last_post(
+    database: Database, sources: Sequence[str], keywords: Sequence[str]
+) -> datetime | None:
+    """The time of the newest post counted for these keywords."""
     with database.reading() as connection:
         times = [
-            connection.scalar(
-                select(func.max(table.c.created_at)).filter_by(keyword=keyword, source=platform)
-            )
-            for table in (results, unsure)
-            for keyword in keywords
-            for platform in ((source,) if source in PLATFORMS else PLATFORMS)
+            connection.scalar(select(func.max(table.c.created_at)).filter_by(keyword=k, source=s))
+            for table, k, s in product((results, unsure), keywords, sources)
         ]
     return max(map(datetime.fromisoformat, filter(None, times)), default=None)

@@ -1,19 +1,14 @@
-"""How many posts X has billed on each UTC day."""
+"""How many posts were billed on each UTC day."""
 
 from collections.abc import Collection
 from datetime import date
-from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 from xxhash import xxh3_64_hexdigest
 
+from monitor.conditions import Spend
 from monitor.store.database import Database
-from monitor.store.schema.health import x_billed, x_spend
-
-
-class Spend(NamedTuple):
-    posts: int = 0
-    searched: int = 0  # the part of `posts` that catching up took
+from monitor.store.schema.health import billed, spend
 
 
 class SpendLedger:
@@ -21,16 +16,16 @@ class SpendLedger:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._note = database.insert(x_billed).on_conflict_do_nothing().returning(x_billed.c.post)
-        insert = database.insert(x_spend)
-        sums = {name: x_spend.c[name] + insert.excluded[name] for name in Spend._fields}
+        self._note = database.insert(billed).on_conflict_do_nothing().returning(billed.c.post)
+        insert = database.insert(spend)
+        sums = {name: spend.c[name] + insert.excluded[name] for name in Spend._fields}
         self._add = insert.on_conflict_do_update(index_elements=["day"], set_=sums).returning(
-            x_spend.c.posts, x_spend.c.searched
+            spend.c.posts, spend.c.searched
         )
-        self._forget = x_billed.delete().where(x_billed.c.day < bindparam("today"))
+        self._forget = billed.delete().where(billed.c.day < bindparam("today"))
 
     def read(self, day: date) -> Spend:
-        query = select(x_spend.c.posts, x_spend.c.searched).filter_by(day=day.isoformat())
+        query = select(spend.c.posts, spend.c.searched).filter_by(day=day.isoformat())
         with self._database.reading() as connection:
             return Spend(*connection.execute(query).first() or ())
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from monitor.conditions import State
 from monitor.errors import UsageError
-from monitor.store.state.health import State
 from tests.servers.harness import until
 from tests.sources.kafka.working import tweet, working
 
@@ -42,7 +42,7 @@ def test_settings_reach_the_client_and_its_debugging_holds_no_secret(kafka, capl
     caplog.set_level(logging.INFO)
     kafka.send([tweet(1)])
     with configured(f'debug = "all"\nclient.rack = "rack-9"\nsasl.password = "{SECRET}"') as member:
-        member.wait_for(1)
+        member.wait_for_records(1)
         until(lambda: "client.rack = rack-9" in caplog.text)
     assert SECRET not in caplog.text + capfd.readouterr().err
 

@@ -5,20 +5,22 @@ from datetime import timedelta
 import pytest
 from confluent_kafka import KafkaError
 
+from monitor.app.relay import relay
+from monitor.conditions import State
 from monitor.config import load_settings
 from monitor.errors import MonitorError
 from monitor.records import Batch, Checkpoint, Gap, Outcome, Skipped
-from monitor.sources.kafka.publisher import Publisher
+from monitor.sources import SOURCES
 from monitor.store.database import open_database
 from monitor.store.state.feeds import read_outcomes, read_positions
-from monitor.store.state.health import LIVE_SCOPE, State, read_heartbeats
+from monitor.store.state.health import LIVE_SCOPE, read_heartbeats
 from tests.servers.fixtures import serving
 from tests.servers.harness import until
 from tests.servers.jetstream import Jetstream
 from tests.servers.kafka import closed_address
 from tests.servers.mastodon import Mastodon
 from tests.servers.x import X
-from tests.sources.kafka.working import command, working
+from tests.sources.kafka.working import Scripted, command, working
 from tests.support import NOON, post
 
 PRODUCE = 0  # Kafka's number for that request
@@ -40,19 +42,32 @@ def database():
         yield opened
 
 
+@pytest.fixture
+def relaying(monkeypatch):
+    """Runs the relay on the batch that `script` makes once the topic is found."""
+    monkeypatch.setitem(SOURCES, "x", "tests.sources.kafka.working:Scripted")
+
+    def run(script, keywords=("acme",)):
+        monkeypatch.setattr(Scripted, "script", staticmethod(script))
+        settings = load_settings(keywords=keywords, db="relay.db")
+        return relay(settings, ["x"], None, threading.Event())
+
+    return run
+
+
 def states(database):
     return {beat.source: beat.state for beat in read_heartbeats(database)}
 
 
 def test_a_relay_killed_during_an_outage_of_kafka_loses_nothing(kafka, feeds, database, monitor):
     bluesky, mastodon, x = feeds
-    relay = "relay", "acme", "--source=bluesky", "--source=mastodon", "--db=relay.db"
+    arguments = "relay", "acme", "--source=bluesky", "--source=mastodon", "--db=relay.db"
 
     def texts():
         return sorted((row.source, row.text) for row in member.rows())
 
     with working() as member:
-        with command("first.log", *relay, "--source=x") as first:
+        with command("first.log", *arguments, "--source=x") as first:
             until(lambda: bluesky.streams)
             bluesky.publish("of no interest")
             until(lambda: list(states(database).values()) == [State.LIVE] * 3)
@@ -62,7 +77,7 @@ def test_a_relay_killed_during_an_outage_of_kafka_loses_nothing(kafka, feeds, da
                 feed.delete(regretted)
                 feed.edit(edited, "#acme is very good")
                 feed.publish_junk()
-            member.wait_for(10)
+            member.wait_for_records(10)
             until(lambda: len(read_outcomes(database)) == 2)
             kafka.go_down()
             for feed in (bluesky, mastodon):
@@ -71,7 +86,7 @@ def test_a_relay_killed_during_an_outage_of_kafka_loses_nothing(kafka, feeds, da
             shown = monitor("status", "--db=relay.db", "--format=jsonl", status=1).stdout
             first.kill()
         kafka.come_back()
-        with command("second.log", *relay) as second:
+        with command("second.log", *arguments) as second:
             member.wait(lambda: len(texts()) == 5)
             second.terminate()
             assert second.wait() == 0
@@ -92,11 +107,11 @@ def test_a_relay_killed_during_an_outage_of_kafka_loses_nothing(kafka, feeds, da
 
 def test_no_feed_is_opened_while_kafka_is_out_of_reach(feeds, database, monkeypatch):
     monkeypatch.setenv("MONITOR_KAFKA__CLIENT__BOOTSTRAP_SERVERS", closed_address())
-    with command("relay.log", "relay", "acme", "--source=x", "--db=relay.db") as relay:
+    with command("relay.log", "relay", "acme", "--source=x", "--db=relay.db") as process:
         until(lambda: states(database) == {"x": State.DOWN})
-        relay.terminate()
-        assert relay.wait() == 0
-    assert "Connection refused; trying again" in relay.said()
+        process.terminate()
+        assert process.wait() == 0
+    assert "Connection refused; trying again" in process.said()
     assert not feeds[2].requests
 
 
@@ -106,37 +121,34 @@ def test_mistakes_are_said_plainly(kafka, feeds, monitor, monkeypatch):
     assert "no topic 'typo'" in monitor("relay", "acme", status=1).stderr
 
 
-def test_a_gap_reaches_the_keywords_that_only_workers_watch(kafka, database):
+def test_a_gap_reaches_the_keywords_that_only_workers_watch(kafka, relaying):
     gap = Gap("bluesky", NOON, NOON + timedelta(hours=1), "off")
     gaps = [Gap(gap.source, gap.start, gap.end, gap.cause, word) for word in ("acme", "globex")]
-    settings = load_settings(keywords=["acme", "globex", "initech"])
-    with Publisher(settings, threading.Event()) as publisher:
-        publisher.publish(Batch([], Checkpoint("bluesky", gaps=gaps)), database)
+    relaying(lambda: Batch([], Checkpoint("x", gaps=gaps)), ["acme", "globex", "initech"])
     assert kafka.length() == 1
     with working(["acme", "initech", "hooli"]) as member:
         assert member.wait(lambda: member.gaps("acme")) == member.gaps("hooli") == [gap]
         assert member.gaps("initech") == []
 
 
-def test_a_post_too_large_for_kafka_is_counted_and_passed(kafka, database):
+def test_a_post_too_large_for_kafka_is_counted_and_passed(kafka, database, relaying):
     events = [post(1, "z" * 2_000_000), Skipped(Outcome.NOT_A_POST), post(2)]
-    with Publisher(load_settings(keywords=["acme"]), threading.Event()) as publisher:
-        publisher.publish(Batch(events, Checkpoint("x", {"x acme": "here"})), database)
-    assert kafka.length() == publisher.published["x"] == 1
+    summary = relaying(lambda: Batch(events, Checkpoint("x", {"x acme": "here"})))
+    assert summary == {"x": {"published": 1, "malformed": 1, "not a post": 1}}
+    assert kafka.length() == 1
     assert read_outcomes(database) == {"x": {Outcome.MALFORMED: 1, Outcome.NOT_A_POST: 1}}
     assert read_positions(database, LIVE_SCOPE) == {"x acme": "here"}
 
 
 @pytest.mark.parametrize("trouble", ["did not confirm", "denies access"])
-def test_the_position_stays_unless_the_broker_has_the_posts(kafka, database, trouble):
-    stop = threading.Event()
-    with Publisher(load_settings(keywords=["acme"]), stop) as publisher:
-        assert publisher.wait_for_topic()
+def test_the_position_stays_unless_the_broker_has_the_posts(kafka, database, relaying, trouble):
+    def script():
         if trouble == "denies access":
             kafka.control("push_request_errors", PRODUCE, 1, KafkaError.TOPIC_AUTHORIZATION_FAILED)
         else:
             kafka.go_down()
-            stop.set()
-        with pytest.raises(MonitorError, match=trouble):
-            publisher.publish(Batch([post(1)], Checkpoint("x", {"x acme": "here"})), database)
+        return Batch([post(1)], Checkpoint("x", {"x acme": "here"}))
+
+    with pytest.raises(MonitorError, match=trouble):
+        relaying(script)
     assert read_positions(database, LIVE_SCOPE) == {}

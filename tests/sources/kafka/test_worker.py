@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from confluent_kafka import KafkaError
 
+from monitor.conditions import State
 from monitor.formats import relay
 from monitor.records import Gap, Outcome
 from monitor.sources.kafka import client
-from monitor.store.state.health import State
 from tests.servers.harness import until
 from tests.sources.kafka.working import GatedJudge, tweet, untweet, working
 from tests.support import NOON, dump, post
@@ -23,7 +23,7 @@ def test_a_new_group_reads_every_format_from_the_earliest_and_skips_poison(kafka
     relayed = relay.encode(post(4))
     kafka.send([tweet(1), *poison, reddit, None, b" \n", page, relayed], partition=0)
     with working() as member:
-        member.wait_for(11)
+        member.wait_for_records(11)
         assert sorted(row.post_id for row in member.rows()) == ["1", "2", "3", "4", "t1_r1"]
     assert member.outcomes == {Outcome.STORED: 5, Outcome.MALFORMED: 4, Outcome.NOT_A_POST: 2}
     places = [problem.partition(":")[0] for problem in member.problems]
@@ -37,11 +37,11 @@ def test_a_plain_record_with_no_id_is_the_same_post_when_read_again(kafka):
     with working(kafka__group="one by one") as member:
         for count, record in enumerate([same, b",", same, b"{", same], 1):
             kafka.send([record], partition=0)
-            member.wait_for(count)
+            member.wait_for_records(count)
         kafka.send([same], partition=1)
-        member.wait_for(6)
+        member.wait_for_records(6)
     with working(kafka__group="at once") as again:
-        again.wait_for(6)
+        again.wait_for_records(6)
     assert member.outcomes[Outcome.STORED] == again.outcomes[Outcome.DUPLICATE] == 4
 
 
@@ -58,11 +58,11 @@ def test_the_default_group_is_shared_only_by_workers_that_store_the_same(kafka):
 def test_a_restart_repeats_nothing(kafka):
     kafka.send(map(tweet, range(50)))
     with working() as member:
-        member.wait_for(50)
+        member.wait_for_records(50)
         until(lambda: kafka.committed(member.group) == 50)
     kafka.send([tweet(50)])
     with working() as member:
-        member.wait_for(1)
+        member.wait_for_records(1)
     assert member.outcomes == {Outcome.STORED: 1}
 
 
@@ -75,7 +75,7 @@ def test_a_stalled_worker_cannot_bring_back_a_deleted_post(kafka, monkeypatch, s
     with working(judge=GatedJudge(held=True)) as stalled:
         stalled.wait(stalled.judge.asked.is_set)
         with working() as other:
-            other.wait_for(4)
+            other.wait_for_records(4)
             for partition in range(kafka.partitions):
                 kafka.send([untweet(partition)], partition=partition)
             other.wait(lambda: other.outcomes[Outcome.DELETION] == 2)
@@ -98,7 +98,7 @@ def test_a_locked_database_costs_neither_the_place_in_the_group_nor_a_post(
         time.sleep(3)  # longer than a silent member is kept
         assert kafka.committed(member.group) == 0
         locker.rollback()
-        member.wait_for(5000)
+        member.wait_for_records(5000)
     assert member.outcomes == {Outcome.STORED: 5000}
     assert caplog.text.count("holds partitions") == 1
 
@@ -119,7 +119,7 @@ def test_messages_that_expire_unread_are_a_gap(kafka):
 
     last_read = send([tweet(0)], 1)
     with working() as member:
-        member.wait_for(1)
+        member.wait_for_records(1)
     for number in range(1, 13):  # more than a partition of the test cluster keeps
         oldest_kept = send([tweet(number, "acme is good " + "z" * 600_000)], 2)
     with working() as member:
@@ -148,25 +148,25 @@ def test_an_outage_is_said_and_outlived(kafka, caplog, monkeypatch):
         assert kafka.address in member.wait_until_in(State.DOWN).detail
         kafka.come_back()
         kafka.send([tweet(1)])
-        member.wait_for(1)
+        member.wait_for_records(1)
         member.wait_until_in(State.LIVE)
     assert "trying again" in caplog.text
 
 
 def test_a_missing_topic_stops_the_worker(kafka):
     with working(kafka__topic="typo") as member:
-        assert member.failure().endswith("no topic 'typo': create it, or correct kafka.topic")
+        assert str(member.failure()).endswith("no topic 'typo': create it, or correct kafka.topic")
 
 
 def test_a_forbidden_topic_stops_the_worker(kafka):
     kafka.control("topic_set_error", b"posts", KafkaError.TOPIC_AUTHORIZATION_FAILED)
     with working() as member:
-        assert "denies access to the topic 'posts'" in member.failure()
+        assert "denies access to the topic 'posts'" in str(member.failure())
 
 
 def test_a_newer_relays_record_stops_the_worker_and_is_not_passed(kafka):
     kafka.send([relay.encode(post(1)).replace(b"post/1", b"post/2")])
     with working() as member:
-        assert "upgrade this worker" in member.failure()
+        assert "upgrade this worker" in str(member.failure())
     assert kafka.committed(member.group) == 0
     assert dump("monitor.db", "positions") == {"positions": []}

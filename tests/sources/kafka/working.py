@@ -2,19 +2,15 @@
 
 import subprocess
 import threading
-from collections import Counter
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
-from monitor.config import load_settings
-from monitor.pipeline.runner import Pipeline
-from monitor.sources.kafka.worker import Worker
-from monitor.store.database import open_database
-from monitor.store.read.queries import Filter, find_results
-from monitor.store.state.feeds import read_gaps
-from monitor.store.state.health import LIVE_SCOPE
+from monitor.sources.kafka import worker
+from monitor.sources.live import Source
 from tests.conftest import MONITOR
-from tests.servers.harness import until
+from tests.servers.harness import following
+from tests.servers.kafka import Cluster
 from tests.support import WordJudge
 
 
@@ -34,69 +30,37 @@ class GatedJudge(WordJudge):
             self.gate.set()
 
     def judge(self, texts):
-        self.asked.set()
-        self.gate.wait()
+        if any("good" in text for text in texts):  # and not the sentence that warms a model up
+            self.asked.set()
+            self.gate.wait()
         return super().judge(texts)
 
 
-class Member:
-    def __init__(self, database, settings, judge):
-        self.database, self.judge = database, judge
-        self.worker = Worker(settings, database)
-        self.group = self.worker.group
-        self.outcomes, self.problems, self.error = Counter(), [], None
-        self.stop = threading.Event()
-        pipeline = Pipeline(settings, database, LIVE_SCOPE, judge)
-        self.thread = threading.Thread(target=self._run, args=[pipeline], daemon=True)
+class Scripted(Source):
+    """Gives one batch, and stops the relay."""
 
-    def _run(self, pipeline):
-        try:
-            with self.worker:
-                for receipt in pipeline.run(self.worker.batches(self.stop)):
-                    self.worker.acknowledge(receipt)
-                    self.problems += receipt.selection.problems
-                    self.outcomes.update(receipt.outcomes)
-        except Exception as error:
-            self.error = error
+    script = None
 
-    def wait(self, condition):
-        value = until(lambda: self.error or condition())
-        if self.error:
-            raise self.error
-        return value
-
-    def wait_for(self, records):
-        self.wait(lambda: self.outcomes.total() >= records)
-
-    def wait_until_in(self, state):
-        self.wait(lambda: self.worker.conditions()["kafka"].state is state)
-        return self.worker.conditions()["kafka"]
-
-    def failure(self):
-        error, self.error = until(lambda: self.error), None
-        return str(error)
-
-    def rows(self):
-        return list(find_results(self.database, Filter()))
-
-    def gaps(self, *keywords):
-        return read_gaps(self.database, Filter(keywords=keywords))
+    def follow(self):
+        self.link.send(self.script())
+        self.link.stop.set()
+        self.link.closed.wait()
 
 
 @contextmanager
-def working(keywords=("acme",), db="monitor.db", judge=None, **options):
-    settings = load_settings(keywords=keywords, **options)
-    with open_database(db, write=True, patience=120) as database:
-        member = Member(database, settings, judge or GatedJudge())
-        member.thread.start()
+def working(keywords=("acme",), judge=None, **options):
+    """`member.group` is the group that it asks the broker for."""
+    judge = judge or GatedJudge()
+    with ExitStack() as stack:
+        with patch.object(worker, "Consumer", wraps=worker.Consumer) as consumer:
+            started = following(Cluster, keywords=keywords, judge=judge, **options)
+            member = stack.enter_context(started)
+        member.group = consumer.call_args.args[0]["group.id"]
         try:
             yield member
         finally:
             member.stop.set()
-            member.judge.gate.set()
-            member.thread.join()
-        if member.error:
-            raise member.error
+            judge.gate.set()
 
 
 @contextmanager

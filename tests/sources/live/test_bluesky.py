@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
+from monitor.conditions import State
 from monitor.errors import MonitorError, UsageError
 from monitor.records import Outcome
-from monitor.store.state.health import State
 from tests.servers.harness import following, until
 from tests.servers.jetstream import Jetstream, microseconds
 
@@ -193,7 +193,7 @@ def test_a_host_that_only_repeats_the_rewound_events_is_down(bluesky, clock):
         bluesky.publish("acme last")
         run.wait_for("acme last")
         until(lambda: bluesky.accepted >= 4)
-        assert run.hub.conditions()["bluesky"].state is State.DOWN
-        assert "sent no event" in run.hub.conditions()["bluesky"].detail
+        assert run.conditions()["bluesky"].state is State.DOWN
+        assert "sent no event" in run.conditions()["bluesky"].detail
         bluesky.publish("acme again")
         run.wait_until_in(State.LIVE)

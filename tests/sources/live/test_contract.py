@@ -8,11 +8,12 @@ from datetime import timedelta
 
 import pytest
 
+from monitor.conditions import State
 from monitor.insight.health import open_gaps, read_health
+from monitor.pipeline import stages
 from monitor.records import Outcome
 from monitor.sources.live import link
 from monitor.store.read.queries import Filter
-from monitor.store.state.health import State
 from tests.servers.base import TOKEN
 from tests.servers.harness import following, until
 
@@ -129,6 +130,7 @@ def test_a_dead_stream_shows_as_down_and_as_a_gap_until_it_is_caught_up(feed, cl
 
 
 def test_a_locked_database_holds_the_reader_back_and_loses_nothing(feed, clock, monkeypatch):
+    monkeypatch.setattr(stages, "MERGED_ITEMS", 0)
     monkeypatch.setattr(link, "CAPACITY", 5)
     monkeypatch.setattr(link, "STUCK_AFTER", 0.01)
     with following(feed, clock=clock, x__max_posts_per_day=1000) as run:

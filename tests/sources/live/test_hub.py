@@ -5,15 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.app.chores import repeating
+from monitor.conditions import State
 from monitor.errors import MonitorError
-from monitor.sources.live.background import repeating
+from monitor.sources.live import Backoff, Source
 from monitor.sources.live.clock import Clock
 from monitor.sources.live.hub import Hub
 from monitor.sources.live.link import Link
-from monitor.sources.live.retry import Backoff
-from monitor.store.state.health import State
 from tests.servers.harness import following, until
 from tests.support import NOON, post
+
+
+def new_link():
+    return Link("x", ["acme"], {}, Clock(), threading.Event())
 
 
 def test_the_others_go_on_when_one_source_fails_and_the_last_one_ends_the_run(
@@ -34,15 +38,17 @@ def test_the_others_go_on_when_one_source_fails_and_the_last_one_ends_the_run(
 
 
 def test_a_bug_in_a_source_is_raised_after_what_it_had_read():
-    class Buggy:
-        def follow(self, link):
-            link.put([post(1)], NOON)
+    class Buggy(Source):
+        def follow(self):
+            self.link.put([post(1)], NOON)
             raise ZeroDivisionError
 
-    batches = Hub([(Buggy(), Link("x", ["acme"], {}, Clock()))]).batches(threading.Event())
-    assert next(batches).events == [post(1)]
-    with pytest.raises(ZeroDivisionError):
-        next(batches)
+    link = new_link()
+    with Hub([Buggy(settings=None, watches=(), link=link, saved=None)]) as hub:
+        batches = hub.batches(link.stop)
+        assert next(batches).events == [post(1)]
+        with pytest.raises(ZeroDivisionError):
+            next(batches)
 
 
 def test_a_bug_in_a_chore_stops_the_monitor_and_is_raised():
@@ -54,11 +60,12 @@ def test_a_bug_in_a_chore_stops_the_monitor_and_is_raised():
 @given(st.lists(st.one_of(st.none(), st.integers(0, 1000))))
 def test_a_position_leaves_with_the_posts_that_it_passes(steps):
     """None takes a batch, and a number queues a post of that second."""
-    link, taken, position = Link("x", ["acme"], {}, Clock()), [], None
+    link, taken, position = new_link(), [], None
     for step in [*steps, None]:
         if step is not None:
             link.put([post(step)], post(step).created_at)
-        elif batch := link.take():
+            continue
+        for batch in link.take():
             taken += batch.events
             position = batch.checkpoint.positions.get("x acme", position)
             assert datetime.fromisoformat(position) == max(event.created_at for event in taken)
@@ -66,9 +73,10 @@ def test_a_position_leaves_with_the_posts_that_it_passes(steps):
 
 
 def test_a_slow_first_connection_is_a_gap():
-    link = Link("x", ["acme"], {}, Clock())
+    link = new_link()
     link.begin(datetime.now(UTC) + timedelta(minutes=10))
-    (gap,) = link.take().checkpoint.gaps
+    (batch,) = link.take()
+    (gap,) = batch.checkpoint.gaps
     assert (gap.end - gap.start).total_seconds() == pytest.approx(600, abs=30)
 
 

@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 
+from monitor.conditions import State
 from monitor.config import Watch, load_settings
 from monitor.errors import UsageError
-from monitor.sources.live.mastodon.api import choose_feeds
-from monitor.store.state.health import State
+from monitor.sources.live.mastodon.api import choose_timelines
 from tests.servers.harness import following, until
 from tests.servers.mastodon import Mastodon
 
@@ -117,14 +117,14 @@ def test_the_time_between_two_servers_is_a_gap(mastodon, clock):
 
 def test_phrases_of_one_word_become_hashtags():
     watches = [Watch("acme", any=("Acme", "acme corp", "$ACME", "#Café")), Watch("#acme")]
-    feeds = choose_feeds(load_settings().mastodon, watches)
+    feeds = choose_timelines(load_settings().mastodon, watches)
     assert feeds == [("acme", ["acme", "#acme"]), ("café", ["acme"])]
 
 
 @pytest.mark.parametrize("keyword", ["war zone", "c++", "2027"])
 def test_a_watch_with_no_hashtag_is_refused(keyword):
     with pytest.raises(UsageError, match=r"set mastodon\.stream to 'public'"):
-        choose_feeds(load_settings().mastodon, [Watch(keyword)])
+        choose_timelines(load_settings().mastodon, [Watch(keyword)])
 
 
 def test_an_outage_is_a_gap_where_a_tag_that_had_posts_is_not_found(mastodon, clock):

@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.conditions import State
 from monitor.config import Watch
 from monitor.errors import MonitorError, UsageError
 from monitor.records import Outcome
 from monitor.sources.live.x.rules import build_rules
 from monitor.store.database import open_database
-from monitor.store.state.health import Heartbeat, State, save_heartbeats
+from monitor.store.state.health import Heartbeat, save_heartbeats
 from monitor.store.state.spend import SpendLedger
 from tests.servers.harness import following, until
 from tests.servers.x import CLOSE, TOO_MANY_CONNECTIONS, problem
@@ -160,9 +161,9 @@ def test_a_line_that_is_not_a_post_does_not_end_the_run(x, clock, caplog):
         run.wait_for("acme three")
     assert run.outcomes == {Outcome.STORED: 3, Outcome.MALFORMED: 1, Outcome.NOT_A_POST: 1}
     assert x.accepted == 2
-    assert [record.message for record in caplog.records if record.levelname != "INFO"] == [
-        "x: X ended the stream: UpstreamOperationalDisconnect; trying again now"
-    ]
+    ended, skipped = sorted(r.message for r in caplog.records if r.levelname != "INFO")
+    assert ended == "x: X ended the stream: UpstreamOperationalDisconnect; trying again now"
+    assert skipped.startswith("x: skipped a malformed record: broken JSON")
 
 
 def test_whole_texts_are_stored_unescaped_once(x, clock):
@@ -342,7 +343,7 @@ def test_a_catch_up_that_spends_the_last_of_the_limit_ends_the_stream(x, clock, 
     clock.skip(minutes=1)
     clock.hold_after(hours=1)
     with following(x, clock=clock) as run:
-        until(lambda: run.hub.conditions()["x"].state is State.CAPPED, patience=20)
+        until(lambda: run.conditions()["x"].state is State.CAPPED, patience=20)
         assert spend(run, clock).posts == 200
 
 

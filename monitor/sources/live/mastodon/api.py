@@ -15,8 +15,8 @@ from monitor.config import MastodonSettings, Watch
 from monitor.errors import UsageError
 from monitor.formats import mastodon
 from monitor.formats.parsing import Malformed
-from monitor.sources.live.http import Refusal, Session, check_base_url
-from monitor.sources.live.retry import Failure, Incurable, Interruption
+from monitor.sources.live import Failure, Incurable, Interruption
+from monitor.sources.live.http import Refusal, Session
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ MOST_HASHTAGS = 100  # each takes a connection, and requests out of 300 in five 
 PAGE = 40
 
 
-class Feed(NamedTuple):
+class Timeline(NamedTuple):
     tag: str  # empty for the public feed
     keywords: list[str]
 
@@ -38,10 +38,10 @@ class Instance(Struct):
     configuration: Configuration = msgspec.field(default_factory=Configuration)
 
 
-def choose_feeds(settings: MastodonSettings, watches: Sequence[Watch]) -> list[Feed]:
+def choose_timelines(settings: MastodonSettings, watches: Sequence[Watch]) -> list[Timeline]:
     if settings.stream == "public":
-        return [Feed("", [watch.name for watch in watches])]
-    feeds: dict[str, Feed] = {}
+        return [Timeline("", [watch.name for watch in watches])]
+    timelines: dict[str, Timeline] = {}
     for watch in watches:
         words = (phrase.strip().lstrip("#$").lower() for phrase in watch.any + watch.all)
         # A hashtag has no space or ASCII punctuation, and is not a number.
@@ -52,19 +52,18 @@ def choose_feeds(settings: MastodonSettings, watches: Sequence[Watch]) -> list[F
                 "one word, or set mastodon.stream to 'public'"
             )
         for tag in dict.fromkeys(tags):
-            feeds.setdefault(tag, Feed(tag, [])).keywords.append(watch.name)
-    if len(feeds) > MOST_HASHTAGS:
+            timelines.setdefault(tag, Timeline(tag, [])).keywords.append(watch.name)
+    if len(timelines) > MOST_HASHTAGS:
         raise UsageError(f"over {MOST_HASHTAGS} hashtags: set mastodon.stream to 'public'")
-    return list(feeds.values())
+    return list(timelines.values())
 
 
 class Server(Session):
     def __init__(self, settings: MastodonSettings, token: str) -> None:
-        super().__init__(token, settings.idle_timeout.total_seconds())
-        self._base_url = check_base_url("mastodon.base_url", settings.base_url)
-        self._streaming_url = self._base_url
+        super().__init__("mastodon", settings.base_url, token, settings.idle_timeout)
+        self._streaming_url = self.base_url
         self._kind = settings.stream
-        self.name = urlsplit(self._base_url).netloc.lower()
+        self.name = urlsplit(self.base_url).netloc.lower()
 
     def should_strip_auth(self, old_url: str, new_url: str) -> bool:
         """A server may redirect to its streaming host, which needs the token too."""
@@ -74,7 +73,7 @@ class Server(Session):
         """Finds the streaming host. A feed that is turned off would look like a quiet one."""
         configuration = Configuration()
         try:
-            reply = self.get(f"{self._base_url}/api/v2/instance")
+            reply = self.get(f"{self.base_url}/api/v2/instance")
             with suppress(msgspec.DecodeError, RecursionError, UnicodeDecodeError):
                 configuration = msgspec.json.decode(reply.content, type=Instance).configuration
         except Refusal as refusal:
@@ -82,12 +81,12 @@ class Server(Session):
                 raise
         with suppress(ValueError):  # the server's own address may still lead there
             if (url := configuration.urls.get("streaming")) and (host := urlsplit(url).netloc):
-                secure = url.startswith(("wss:", "https:")) or self._base_url.startswith("https:")
+                secure = url.startswith(("wss:", "https:")) or self.base_url.startswith("https:")
                 self._streaming_url = f"{'https' if secure else 'http'}://{host}"
         self._check_access(configuration)
 
-    def open_stream(self, feed: Feed) -> requests.Response:
-        path = f"hashtag?tag={quote(feed.tag)}" if feed.tag else "public"
+    def open_stream(self, timeline: Timeline) -> requests.Response:
+        path = f"hashtag?tag={quote(timeline.tag)}" if timeline.tag else "public"
         try:
             return self.get(f"{self._streaming_url}/api/v1/streaming/{path}", stream=True)
         except Refusal as refusal:
@@ -101,21 +100,21 @@ class Server(Session):
             raise
 
     def read_timeline(
-        self, feed: Feed, after: str | None = None, used: bool = False
+        self, timeline: Timeline, after: str | None = None, used: bool = False
     ) -> list[mastodon.Item] | None:
         """The page just after an id, oldest first, or else the newest status. None if closed.
 
         `used` says that the feed is known to have had a status.
         """
-        path = f"tag/{quote(feed.tag)}" if feed.tag else "public"
+        path = f"tag/{quote(timeline.tag)}" if timeline.tag else "public"
         query = f"min_id={quote(after)}&limit={PAGE}" if after else "limit=1"
         try:
-            reply = self.get(f"{self._base_url}/api/v1/timelines/{path}?{query}")
+            reply = self.get(f"{self.base_url}/api/v1/timelines/{path}?{query}")
             return mastodon.decode_page(reply.content, self.name)[::-1]
         except Malformed as error:
             raise Interruption(Failure.HTTP, f"its timeline is unreadable: {error}") from None
         except Refusal as refusal:
-            if refusal.status == 404 and feed.tag and not used:  # the tag is unknown so far
+            if refusal.status == 404 and timeline.tag and not used:  # the tag is unknown so far
                 return []
             if _is_final(refusal):
                 return None

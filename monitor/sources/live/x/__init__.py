@@ -1,61 +1,62 @@
 """X's filtered stream. The position is a time, from which recent search fills a hole."""
 
 import logging
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime, timedelta
-from functools import partial
 from typing import NoReturn
 
 import requests
 
-from monitor.config import Watch, XSettings
+from monitor.conditions import State
+from monitor.config import XSettings
 from monitor.formats import x
 from monitor.formats.parsing import Malformed
 from monitor.records import Event, Outcome, Skipped
-from monitor.sources.live.clock import Clock
+from monitor.sources.live import Backoff, Failure, Incurable, Interruption, Source
 from monitor.sources.live.http import Refusal
-from monitor.sources.live.link import NEVER, Link
-from monitor.sources.live.retry import Backoff, Failure, Incurable, Interruption, Policy
+from monitor.sources.live.link import NEVER
 from monitor.sources.live.x.api import Api
 from monitor.sources.live.x.budget import Budget
 from monitor.sources.live.x.catch_up import CAPPED, CAPPED_UNTIL, CatchUp
-from monitor.sources.live.x.rules import RuleCheck, build_rules, sync_rules
-from monitor.store.database import Database
-from monitor.store.state.health import State, read_heartbeats, this_machine
-from monitor.store.state.spend import SpendLedger
+from monitor.sources.live.x.rules import build_rules, sync_rules
 
 log = logging.getLogger(__name__)
 
 EMPTY_AFTER = timedelta(seconds=1)  # a line that took this long to come was not lying in a buffer
+CHECK_RULES_EVERY = timedelta(minutes=5)
 
 
-class X:
+class X(Source[XSettings]):
+    section = XSettings
+    token_variable = "X_BEARER_TOKEN"
     # X's own advice, and doubling waits for a stream that keeps closing: it allows 50 connections
     # in 15 minutes.
-    policy = Policy(
-        steady=60,
-        dropped=Backoff(0.25, 320),
-        network=Backoff(0.25, 16, step=0.25),
-        http=Backoff(5, 320),
-    )
+    steady = 60
+    waits = Source.waits | {
+        Failure.DROPPED: Backoff(0.25, 320),
+        Failure.NETWORK: Backoff(0.25, 16, step=0.25),
+        Failure.HTTP: Backoff(5, 320),
+    }
 
-    def __init__(
-        self, settings: XSettings, watches: Sequence[Watch], token: str, database: Database
-    ) -> None:
-        self._settings, self._database = settings, database
-        self._api = Api(settings, token)
-        self._rules = build_rules(watches, settings.rule_filter)
-        self._budget: Budget | None = None
+    def __post_init__(self) -> None:
+        self._api = Api(self.settings, self.read_token())
+        self._rules = build_rules(self.watches, self.settings.rule_filter)
+        self._budget = Budget(self.saved.ledger, self.settings.max_posts_per_day, self.link.clock)
+        self._has_named_cost = False
 
-    def follow(self, link: Link) -> NoReturn:
-        budget = self._budget = self._budget or self._open_budget(link)
-        if budget.is_spent():
-            raise _cap(link, budget)
-        owner = f"sentiment-monitor:{self._database.id}:"
+    def follow(self) -> None:
+        if not self._has_named_cost:
+            limit, self._has_named_cost = self._budget.limit, True
+            cost = limit * self.settings.price_per_post
+            log.info("x: at most %s posts a day, which can cost $%s", f"{limit:,}", f"{cost:,.2f}")
+        self._budget.look()
+        self._pause_if_spent()
+        # Rules tagged for this database may be those of another monitor that shares it.
+        shared = self.saved.is_shared(self.link.source)
+        owner = f"sentiment-monitor:{self.saved.database_id}:"
         try:
-            ids = sync_rules(self._api, self._rules, owner, may_delete=self._is_alone(link))
-            self._api.stream(partial(self._read, link, budget, ids))
+            self._rule_ids = sync_rules(self._api, self._rules, owner, may_delete=not shared)
+            self._api.open_stream(self._read)
         except Refusal as refusal:
             if refusal.status == 403:
                 cure = "check in X's console that the app's plan has the filtered stream"
@@ -65,94 +66,85 @@ class X:
                 raise Incurable(f"X refused the request, {refusal}: {cure}") from None
             raise
 
-    def _open_budget(self, link: Link) -> Budget:
-        limit = self._settings.max_posts_per_day
-        cost = limit * self._settings.price_per_post
-        log.info("x: at most %s posts a day, which can cost $%s", f"{limit:,}", f"{cost:,.2f}")
-        return Budget(SpendLedger(self._database), limit, link.clock)
-
-    def _is_alone(self, link: Link) -> bool:
-        """Rules tagged for this database may be those of another monitor that shares it."""
-        return not any(
-            beat.source == link.source
-            and (beat.machine, beat.pid) != (this_machine(), os.getpid())
-            and beat.is_running(link.clock.now())
-            for beat in read_heartbeats(self._database)
-        )
-
-    def _read(
-        self,
-        link: Link,
-        budget: Budget,
-        rule_ids: set[str],
-        response: requests.Response,
-        lines: Iterator[bytes],
-    ) -> NoReturn:
+    def _read(self, response: requests.Response) -> NoReturn:
+        link = self.link
         with link.interruptible(response.raw.shutdown):
             link.report(State.LIVE)
-            timed = _with_times(lines, link.clock, link.clock.now(), self._settings.idle_timeout)
-            catch_up = CatchUp(self._api, budget, self._rules, link)
-            rule_check, reached = RuleCheck(self._api, rule_ids, link), NEVER
+            connected = self._rules_seen = self._rules_asked = link.clock.now()
+            timed = self._with_times(self._api.read_lines(response), connected)
+            catch_up, reached = CatchUp(self._api, self._budget, self._rules, link), NEVER
             while True:
                 if catch_up.is_done():
                     link.put([], reached)
-                if budget.spent:  # by a search
-                    raise _cap(link, budget)
-                rule_check.run_if_due()
+                self._pause_if_spent()  # by a search
+                self._check_rules()
                 line, sent = next(timed)
-                created = _deliver(link, budget, rule_ids, line) if line.strip() else None
+                created = self._deliver(line) if line.strip() else None
                 reached = max(sent, min(created or sent, link.clock.now()))
 
+    def _with_times(
+        self, lines: Iterator[bytes], reached: datetime
+    ) -> Iterator[tuple[bytes, datetime]]:
+        """Pairs each line with the time that the stream has surely reached.
 
-def _with_times(
-    lines: Iterator[bytes], clock: Clock, connected: datetime, idle_timeout: timedelta
-) -> Iterator[tuple[bytes, datetime]]:
-    """Pairs each line with the time that the stream has surely reached.
+        A keep-alive has no time of its own, and after a stall it may have lain long in a buffer.
+        """
+        while True:
+            asked = self.link.clock.now()
+            line = next(lines)
+            now = self.link.clock.now()
+            if now - asked < EMPTY_AFTER:  # short waits may be chance, so they count for little
+                reached = min(now, reached + 2 * (now - asked))
+            elif now - asked <= self.settings.idle_timeout:  # or else this process was suspended
+                reached = now
+            yield line, reached
 
-    A keep-alive has no time of its own, and after a stall it may have lain long in a buffer.
-    """
-    reached = connected
-    while True:
-        asked = clock.now()
-        line = next(lines)
-        now = clock.now()
-        if now - asked < EMPTY_AFTER:  # short waits may be chance, so they count for little
-            reached = min(now, reached + 2 * (now - asked))
-        elif now - asked <= idle_timeout:  # any longer, and this process was suspended
-            reached = now
-        yield line, reached
+    def _deliver(self, line: bytes) -> datetime | None:
+        """Returns the time of the line's post, if it has one."""
+        message: x.Message | None = None
+        events: list[Event]
+        try:
+            message = x.parse(line)
+            events = x.events(message)
+        except Malformed as error:
+            events = [error.skipped()]
+        matched = {rule.id for rule in message.matching_rules} if message else set()
+        if matched and self._rule_ids.isdisjoint(matched):
+            events = [Skipped(Outcome.NOT_MATCHED)]  # another program's
+        if line.lstrip().startswith(b"{"):  # anything else, such as a proxy's page, was no post
+            self._budget.charge(message)
+        self.link.put(events)
+        self._pause_if_spent()
+        for notice in message.errors if message and not message.tweets else ():
+            if reason := notice.get("disconnect_type"):
+                raise Interruption(Failure.DROPPED, f"X ended the stream: {reason!s:.100}")
+        return x.time_of(message.tweets[0].id) if message and message.tweets else None
 
+    def _check_rules(self) -> None:
+        """Many programs start by deleting every rule of the app, and the stream does not say so."""
+        if (now := self.link.clock.now()) < self._rules_asked + CHECK_RULES_EVERY:
+            return
+        self._rules_asked = now
+        try:
+            held = {rule.id for rule in self._api.list_rules()}
+        except Interruption:
+            return
+        if not self._rule_ids <= held:
+            cause = "another program deleted this monitor's rule"
+            for keyword in self.link.keywords:
+                self.link.note_gap(keyword, self._rules_seen, now, cause)
+            raise Interruption(Failure.DROPPED, cause)  # the next connection adds it again
+        self._rules_seen = now
 
-def _deliver(link: Link, budget: Budget, rule_ids: set[str], line: bytes) -> datetime | None:
-    """Returns the time of the line's post, if it has one."""
-    message: x.Message | None = None
-    events: list[Event]
-    try:
-        message = x.parse(line)
-        events = x.events(message)
-    except Malformed as error:
-        events = [error.skipped()]
-    matched = {rule.id for rule in message.matching_rules} if message else set()
-    if matched and rule_ids.isdisjoint(matched):
-        events = [Skipped(Outcome.NOT_MATCHED)]  # another program's
-    if line.lstrip().startswith(b"{"):  # anything else, such as a proxy's page, was no post
-        budget.charge(message)
-    link.put(events)
-    if budget.spent:
-        raise _cap(link, budget)
-    for notice in message.errors if message and not message.tweets else ():
-        if reason := notice.get("disconnect_type"):
-            raise Interruption(Failure.DROPPED, f"X ended the stream: {reason!s:.100}")
-    return x.time_of(message.tweets[0].id) if message and message.tweets else None
-
-
-def _cap(link: Link, budget: Budget) -> Interruption:
-    now = link.clock.now()
-    link.begin(now)
-    for keyword in link.keywords:
-        link.save_cursor(keyword, CAPPED_UNTIL, budget.renewal().isoformat())
-    cause = (
-        f"{CAPPED} ({budget.limit:,}), so it waits until 00:00 UTC; to go on, raise "
-        "x.max_posts_per_day (MONITOR_X__MAX_POSTS_PER_DAY) and start again"
-    )
-    return Interruption(Failure.BUDGET, cause, budget.renewal())
+    def _pause_if_spent(self) -> None:
+        if not self._budget.spent:
+            return
+        renewal = self._budget.renewal()
+        self.link.begin(self.link.clock.now())
+        for keyword in self.link.keywords:
+            self.link.save_cursor(keyword, CAPPED_UNTIL, renewal.isoformat())
+        cause = (
+            f"{CAPPED} ({self._budget.limit:,}), so it waits until 00:00 UTC; to go on, raise "
+            "x.max_posts_per_day (MONITOR_X__MAX_POSTS_PER_DAY) and start again"
+        )
+        raise Interruption(Failure.BUDGET, cause, renewal)

@@ -4,63 +4,57 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, NoReturn
 
+import msgspec
 import requests
 import tweepy
+from msgspec import Struct
 
 from monitor.config import XSettings
 from monitor.formats import x
 from monitor.formats.parsing import Malformed
-from monitor.sources.live.http import Refusal, Session, check_base_url
-from monitor.sources.live.retry import Failure, Incurable, Interruption
+from monitor.sources.live import Failure, Incurable, Interruption
+from monitor.sources.live.http import Refusal, Session
 
 TWEEPY_HOST = "https://api.twitter.com"
 FIELDS = "created_at,author_id,lang,note_tweet,referenced_tweets,entities"
 NO_TOKEN = "withheld"  # tweepy logs its headers, so only the session knows the real one
 
-Reader = Callable[[requests.Response, Iterator[bytes]], NoReturn]
+
+class HeldRule(Struct):
+    id: str
+    value: str = ""
+    tag: str | None = None
 
 
-class _Session(Session):
+class RulesReply(Struct):
+    data: list[HeldRule] = []
+    errors: list[dict[str, Any]] = []
+    meta: dict[str, Any] = {}
+
+
+class Api(Session):
     def __init__(self, settings: XSettings, token: str) -> None:
-        super().__init__(token, settings.idle_timeout.total_seconds())
-        self._base_url = check_base_url("x.base_url", settings.base_url)
-        self.latest: requests.Response
-
-    def request(self, method: Any, url: Any, *args: Any, **options: Any) -> requests.Response:
-        try:
-            url = self._base_url + url.removeprefix(TWEEPY_HOST)
-            self.latest = super().request(method, url, *args, **options)
-        except Refusal as refusal:
-            raise _explain(refusal) from None
-        return self.latest
-
-
-class _Stream(tweepy.StreamingClient):  # type: ignore[misc]
-    """Hands over the open connection, as tweepy's reader passes on half lines and holds others."""
-
-    read: Reader
-
-    def on_connect(self) -> None:
-        self.read(self.session.latest, self.session.read_lines(self.session.latest))
-
-    def on_exception(self, exception: Exception) -> None:
-        raise exception
-
-
-class Api:
-    def __init__(self, settings: XSettings, token: str) -> None:
-        self._stream = _Stream(NO_TOKEN, return_type=requests.Response)
+        super().__init__("x", settings.base_url, token, settings.idle_timeout)
+        self._stream = tweepy.StreamingClient(NO_TOKEN, return_type=requests.Response)
         self._client = tweepy.Client(NO_TOKEN, return_type=requests.Response)
-        self._stream.session = _Session(settings, token)
-        self._client.session = _Session(settings, token)
+        self._stream.session = self._client.session = self
+        self._stream.on_exception = _raise
         # A retweet's own text is cut short. Its original may be billed, so ask only if need be.
         retweets = "-is:retweet" not in settings.rule_filter.split()
         self._expansions = "referenced_tweets.id" if retweets else None
 
-    def stream(self, read: Reader) -> NoReturn:
-        self._stream.read = read
+    def request(self, method: Any, url: Any, *args: Any, **options: Any) -> requests.Response:
+        try:
+            url = self.base_url + url.removeprefix(TWEEPY_HOST)
+            self._latest = super().request(method, url, *args, **options)
+        except Refusal as refusal:
+            raise _explain(refusal) from None
+        return self._latest
+
+    def open_stream(self, read: Callable[[requests.Response], NoReturn]) -> None:
+        """Hands over the connection, as tweepy's reader passes on half lines and holds others."""
+        self._stream.on_connect = lambda: read(self._latest)
         self._stream.filter(tweet_fields=FIELDS, expansions=self._expansions)
-        raise Interruption(Failure.DROPPED, "the stream ended")
 
     def search(
         self, query: str, start: datetime, end: datetime | None, size: int, page: str | None
@@ -78,17 +72,31 @@ class Api:
         except Malformed as error:
             raise Interruption(Failure.HTTP, f"a search reply is unreadable: {error}") from None
 
-    def list_rules(self, page: str | None) -> bytes:
-        # Tweepy's `get_rules` knows nothing of pages.
-        route = "/2/tweets/search/stream/rules"
-        return bytes(self._stream.request("GET", route, {"pagination_token": page}).content)
+    def list_rules(self) -> Iterator[HeldRule]:
+        """Tweepy's `get_rules` knows nothing of pages."""
+        route, page = "/2/tweets/search/stream/rules", None
+        while True:
+            reply = _decode(self._stream.request("GET", route, {"pagination_token": page}))
+            yield from reply.data
+            if not (page := reply.meta.get("next_token")):
+                return
 
-    def add_rules(self, tags: dict[str, str]) -> bytes:
-        rules = [tweepy.StreamRule(value, tag) for value, tag in tags.items()]
-        return bytes(self._stream.add_rules(rules).content)
+    def add_rules(self, tags: dict[str, str]) -> RulesReply:
+        return _decode(self._stream.add_rules([tweepy.StreamRule(*pair) for pair in tags.items()]))
 
     def delete_rules(self, ids: list[str]) -> None:
         self._stream.delete_rules(ids)
+
+
+def _raise(exception: Exception) -> NoReturn:
+    raise exception
+
+
+def _decode(reply: requests.Response) -> RulesReply:
+    try:
+        return msgspec.json.decode(reply.content, type=RulesReply)
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
+        raise Interruption(Failure.HTTP, "X's reply about rules is unreadable") from None
 
 
 def _explain(refusal: Refusal) -> Exception:

@@ -4,17 +4,16 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 
 from monitor.formats import x
+from monitor.sources.live import Incurable, Ledger
 from monitor.sources.live.clock import Clock
 from monitor.sources.live.http import Refusal
-from monitor.sources.live.retry import Incurable
-from monitor.store.state.spend import SpendLedger
 
 SEARCH_SHARE = 0.25
 POSTS_PER_USER = 2  # what an expanded user costs
 
 
 class Budget:
-    def __init__(self, ledger: SpendLedger, limit: int, clock: Clock) -> None:
+    def __init__(self, ledger: Ledger, limit: int, clock: Clock) -> None:
         self._ledger, self.limit, self._clock = ledger, limit, clock
         self._day = clock.now().date()
         self.spent = False  # as of the last look or charge
@@ -23,9 +22,8 @@ class Budget:
         """The end of the day last looked at, which a stall may have left behind."""
         return datetime.combine(self._day + timedelta(days=1), time(), UTC)
 
-    def is_spent(self) -> bool:
+    def look(self) -> None:
         self.spent = self._ledger.read(self._today()).posts >= self.limit
-        return self.spent
 
     def left_to_search(self) -> int:
         spend = self._ledger.read(self._today())
@@ -35,20 +33,23 @@ class Budget:
         """An unreadable line, None, may have been a post."""
         ids, more = _bill(message) if message else ([], 1)
         if ids or more:
-            self.spent = self._ledger.charge(self._today(), ids, more).posts >= self.limit
+            self._charge(self._today(), ids, more, searched=False)
 
     def search(self, size: int, fetch: Callable[[], x.Message]) -> x.Message:
         """Charges a full page ahead, in case the reply never reaches us, then its true cost."""
         day = self._today()
-        self._ledger.charge(day, more=size, searched=True)
+        self._ledger.charge(day, (), size, searched=True)
         try:
             reply = fetch()
         except (Refusal, Incurable):  # a failed request is free
-            self._ledger.charge(day, more=-size, searched=True)
+            self._ledger.charge(day, (), -size, searched=True)
             raise
         ids, more = _bill(reply)
-        self.spent = self._ledger.charge(day, ids, more - size, searched=True).posts >= self.limit
+        self._charge(day, ids, more - size, searched=True)
         return reply
+
+    def _charge(self, day: date, ids: list[str], more: int, searched: bool) -> None:
+        self.spent = self._ledger.charge(day, ids, more, searched).posts >= self.limit
 
     def _today(self) -> date:
         self._day = self._clock.now().date()

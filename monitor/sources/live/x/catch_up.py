@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from monitor.formats import x
+from monitor.sources.live import Failure, Interruption
 from monitor.sources.live.http import Refusal
 from monitor.sources.live.link import NEVER, Link
-from monitor.sources.live.retry import Failure, Interruption
 from monitor.sources.live.x.api import Api
 from monitor.sources.live.x.budget import Budget
 from monitor.sources.live.x.rules import Rule

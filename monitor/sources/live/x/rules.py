@@ -2,40 +2,22 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from collections.abc import Sequence
 from typing import Any, NamedTuple
-
-import msgspec
-from msgspec import Struct
 
 from monitor.config import Watch
 from monitor.errors import UsageError
-from monitor.sources.live.link import Link
-from monitor.sources.live.retry import Failure, Incurable, Interruption
+from monitor.sources.live import Incurable
 from monitor.sources.live.x.api import Api
 
 log = logging.getLogger(__name__)
 
 LONGEST_RULE = 512  # characters; the limit of a search, which uses the same rules
-CHECK_EVERY = timedelta(minutes=5)
 
 
 class Rule(NamedTuple):
     value: str
     keyword: str
-
-
-class _Held(Struct):
-    id: str
-    value: str = ""
-    tag: str | None = None
-
-
-class _Reply(Struct):
-    data: list[_Held] = []
-    errors: list[dict[str, Any]] = []
-    meta: dict[str, Any] = {}
 
 
 def build_rules(watches: Sequence[Watch], rule_filter: str) -> list[Rule]:
@@ -75,7 +57,7 @@ def _term(phrase: str) -> str:
 def sync_rules(api: Api, rules: Sequence[Rule], owner: str, may_delete: bool) -> set[str]:
     """Returns the ids of the wanted rules. Only those whose tag starts with `owner` can go."""
     wanted = {rule.value: f"{owner}{rule.keyword}"[:255] for rule in rules}
-    held = list(_list_rules(api))
+    held = list(api.list_rules())
     others = [rule for rule in held if rule.value not in wanted]
     stale = [rule.id for rule in others if may_delete and (rule.tag or "").startswith(owner)]
     if stale:
@@ -88,44 +70,11 @@ def sync_rules(api: Api, rules: Sequence[Rule], owner: str, may_delete: bool) ->
     ids = {rule.value: rule.id for rule in held if rule.value in wanted}
     if not (missing := {value: tag for value, tag in wanted.items() if value not in ids}):
         return set(ids.values())
-    reply = _decode(api.add_rules(missing))
+    reply = api.add_rules(missing)
     added = {*(rule.id for rule in reply.data), *map(_duplicate_of, reply.errors)}
     if len(added) < len(missing):  # or their posts would pass for another program's
-        added |= {rule.id for rule in _list_rules(api) if rule.value in missing}
+        added |= {rule.id for rule in api.list_rules() if rule.value in missing}
     return {*ids.values(), *added}
-
-
-class RuleCheck:
-    """Many programs start by deleting every rule of the app, and the stream does not say so."""
-
-    def __init__(self, api: Api, rule_ids: set[str], link: Link) -> None:
-        self._api, self._rule_ids, self._link = api, rule_ids, link
-        self._seen = self._tried = link.clock.now()
-
-    def run_if_due(self) -> None:
-        """Ends the connection if a rule is gone, so that the next one adds it again."""
-        if (now := self._link.clock.now()) < self._tried + CHECK_EVERY:
-            return
-        self._tried = now
-        try:
-            held = {rule.id for rule in _list_rules(self._api)}
-        except Interruption:
-            return
-        if not self._rule_ids <= held:
-            cause = "another program deleted this monitor's rule"
-            for keyword in self._link.keywords:
-                self._link.note_gap(keyword, self._seen, now, cause)
-            raise Interruption(Failure.DROPPED, cause)
-        self._seen = now
-
-
-def _list_rules(api: Api) -> Iterable[_Held]:
-    page = None
-    while True:
-        reply = _decode(api.list_rules(page))
-        yield from reply.data
-        if not (page := reply.meta.get("next_token")):
-            return
 
 
 def _duplicate_of(error: dict[str, Any]) -> str:
@@ -137,10 +86,3 @@ def _duplicate_of(error: dict[str, Any]) -> str:
     cure = "delete other rules" if kind == "rule-cap" else "change the keyword or x.rule_filter"
     rule = f"the rule {error['value']}" if "value" in error else "a rule"
     raise Incurable(f"X refused {rule} ({why!s:.200}): {cure}")
-
-
-def _decode(body: bytes) -> _Reply:
-    try:
-        return msgspec.json.decode(body, type=_Reply)
-    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
-        raise Interruption(Failure.HTTP, "X's reply about rules is unreadable") from None

@@ -10,7 +10,6 @@ from monitor.errors import MonitorError
 
 log = logging.getLogger(__name__)
 
-PATIENCE = timedelta(days=7).total_seconds()  # for a locked database; `status` shows the stall
 LAST_ROUND = 2.0  # seconds; a chore that takes longer is left behind
 
 

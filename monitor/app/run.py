@@ -1,0 +1,144 @@
+"""Follows live sources into the database, with a heartbeat, retention and alerts."""
+
+import logging
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from threading import Event
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from monitor.app.chores import repeating, stopping_after
+from monitor.app.filters import as_typed
+from monitor.app.following import PATIENCE, Counts, Kinds, choose_sources, open_hub
+from monitor.app.heartbeat import Conditions, beating
+from monitor.config import Settings, load_settings
+from monitor.insight.alerts.watcher import alerting
+from monitor.pipeline.scoring import load_judge
+from monitor.pipeline.stages import commit, select
+from monitor.records import Judge, Outcome, Receipt
+from monitor.sources import KAFKA
+from monitor.sources.live.clock import Clock
+from monitor.store.database import Database, open_database
+from monitor.store.read.queries import as_stored
+from monitor.store.state.health import LIVE_SCOPE
+from monitor.store.write.retention import prune
+from monitor.store.write.writer import Writer
+from monitor.times import parse_duration
+
+log = logging.getLogger(__name__)
+
+PRUNE_EVERY = timedelta(minutes=10).total_seconds()
+
+
+class Run(NamedTuple):
+    """A monitor at work. Its sources connect once `receipts` is read."""
+
+    settings: Settings  # with the keywords spelt as in the database
+    database: Database
+    conditions: Callable[[], Conditions]
+    counts: Counts
+    receipts: Iterator[Receipt]
+
+
+def run(
+    keywords: str | Sequence[str] | None = None,
+    *,
+    source: str | Sequence[str] | None = None,
+    duration: str | timedelta | None = None,
+    stop: Event | None = None,
+    min_confidence: float | None = None,
+    lang: str | None = None,
+    model: str | Path | None = None,
+    referee: bool | None = None,
+    referee_model: str | None = None,
+    db: str | Path | None = None,
+    config: str | Path | None = None,
+) -> dict[str, Any]:
+    """Follows keywords until `duration` (such as "10m") is over, `stop` is set, or Ctrl-C.
+
+    Returns where the records went, and under "sources" the same for each, with its last state.
+    """
+    settings = load_settings(
+        config,
+        keywords,
+        min_confidence=min_confidence,
+        lang=lang,
+        model=model,
+        referee=referee,
+        referee_model=referee_model,
+        db=db,
+    )
+    kinds = choose_sources(settings, source)
+    limit = None if duration is None else parse_duration(as_typed(duration))
+    ending = Event()  # not `stop`, which the caller may share between monitors
+
+    def follow() -> dict[str, Any]:
+        with start_run(settings, kinds, limit, ending) as started:
+            deque(started.receipts, maxlen=0)
+            sources = {
+                name: condition._asdict() | _summary(started.counts[name])
+                for name, condition in started.conditions().items()
+            }
+        return _summary(sum(started.counts.values(), Counter())) | {"sources": sources}
+
+    # In another thread, so that a KeyboardInterrupt never strikes in the middle of the work.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            job = pool.submit(follow)
+            with suppress(KeyboardInterrupt):
+                while not (wait([job], 0.1).done or (stop and stop.is_set())):
+                    pass
+        finally:
+            ending.set()
+        return job.result()
+
+
+@contextmanager
+def start_run(
+    settings: Settings,
+    kinds: Kinds,
+    limit: timedelta | None,
+    stop: Event,
+    judge: Judge | None = None,
+    clock: Clock | None = None,
+) -> Iterator[Run]:
+    """The wiring behind `run`, for a caller that watches each commit. Leaving it sets `stop`."""
+    judge = judge or load_judge(settings)
+    with open_database(settings.db, True, PATIENCE, stop) as database, ExitStack() as stack:
+        settings = replace(settings, watch=as_stored(database, settings.watch))
+        keywords, counts = [watch.name for watch in settings.watch], Counts(kinds)
+        writer = Writer(database, settings.min_confidence, keywords, LIVE_SCOPE)
+        judge.judge(["The first score may compile the model's loops."])
+        hub = stack.enter_context(open_hub(kinds, settings, database, stop, clock or Clock()))
+        platforms = [] if KAFKA in kinds else list(kinds)
+        stack.enter_context(alerting(database, settings.alerts, keywords, platforms))
+        stack.enter_context(beating(database, keywords, hub.conditions, stop))
+        if settings.retention:
+            chore = partial(_prune, database, settings.retention)
+            stack.enter_context(repeating(chore, PRUNE_EVERY, stop))
+        stack.enter_context(stopping_after(limit, stop))
+
+        def receipts() -> Iterator[Receipt]:
+            selections = select(hub.batches(stop), settings.watch, settings.lang)
+            for receipt in commit(selections, judge, writer):
+                selection = receipt.selection
+                hub.acknowledge(selection.checkpoint)
+                counts.add(selection.checkpoint.feed, receipt.outcomes, selection.problems)
+                yield receipt
+
+        yield Run(settings, database, hub.conditions, counts, receipts())
+
+
+def _prune(database: Database, retention: timedelta) -> None:
+    if count := prune(database, datetime.now(UTC) - retention):
+        log.info("retention: erased the text and author of %d result(s)", count)
+
+
+def _summary(counts: Counter[Outcome]) -> dict[str, Any]:
+    return {"read": counts.total()} | {outcome.name.lower(): counts[outcome] for outcome in Outcome}

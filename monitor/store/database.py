@@ -150,14 +150,11 @@ def _migrated_copy(database: Database) -> TemporaryDirectory[str]:
         if key not in _copies:
             log.info("%s is old and read-only: migrating a temporary copy", database.name)
             folder = TemporaryDirectory(prefix="monitor-")
-            backend = SQLite(f"{folder.name}/copy.db", create=True)
-            with (
-                closing(Database(backend, 0, Event())) as copy,
-                copy._connected(backend.writer) as target,
-            ):
-                database.backend.copy(connection, target)
-                target.commit()
-            copy.migrate()
+            with closing(Database(SQLite(f"{folder.name}/copy.db", True), 0, Event())) as copy:
+                with copy._connected(copy.backend.writer) as target:
+                    database.backend.copy(connection, target)
+                    target.commit()
+                copy.migrate()
             _copies.clear()
             _copies[key] = folder
         return _copies[key]

@@ -5,13 +5,13 @@ import logging
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from ipaddress import ip_address
 from threading import Thread
 
 import uvicorn
 
-from monitor.config import Settings, WebSettings
+from monitor.config import WebSettings
 from monitor.errors import MonitorError, UsageError
 from monitor.web.access import TOKEN_VARIABLE, Guard
 from monitor.web.application import create_app
@@ -27,10 +27,6 @@ class _Server(uvicorn.Server):
         for connection in list(self.server_state.connections):
             connection.transport.abort()
         await super().shutdown(sockets)
-
-
-def serving(settings: Settings) -> AbstractContextManager[str]:
-    return dashboard(settings.db, settings.web)
 
 
 @contextmanager

@@ -3,11 +3,11 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from threading import Event, Thread
 
-from monitor.config import AlertSettings, Settings
+from monitor.config import AlertSettings
 from monitor.errors import MonitorError
 from monitor.insight.alerts.detection import find_incidents
 from monitor.insight.alerts.evidence import LEAST_AUTHORS
@@ -40,12 +40,6 @@ LAST_ROUND = 5.0  # seconds that a stopping monitor waits; what is left is done 
 LATE = 60  # minutes for which a window is looked at again, as posts may arrive out of order
 BACKLOG = 12 * 60  # minutes of unchecked posts that a killed monitor can have left behind
 WARM_UP = 150  # minutes
-
-
-def watch_for_alerts(
-    database: Database, settings: Settings, sources: Sequence[str] = ()
-) -> AbstractContextManager[None]:
-    return alerting(database, settings.alerts, [watch.name for watch in settings.watch], sources)
 
 
 @contextmanager

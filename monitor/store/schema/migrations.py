@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 # The first step takes version 1 to 2, and so on. All due steps run in one transaction.
 # Nothing else knows an old schema. A step spells out its SQL, as `metadata` moves on.
+# A read-only PostgreSQL is copied by the names in `metadata`: see `engines.py` if a table goes.
 STEPS: list[Callable[[Connection], None]] = []
 
 

@@ -14,6 +14,7 @@ from monitor.store.schema.posts import aliases, erased, results, unsure, wanted
 from monitor.store.write.columns import Columns
 
 Key = tuple[str, str, int]  # source, post_id, fingerprint
+Targets = dict[int, list[Key]]  # the posts that each withdrawal may concern, by place
 
 
 class Held(Struct, gc=False):
@@ -42,11 +43,6 @@ class History(Struct):
     erased: int | None = None
 
 
-class Background(Struct):
-    histories: defaultdict[Key, History]
-    targets: dict[int, list[Key]]  # the posts that each withdrawal may concern, by place
-
-
 def _held_in(table: Table) -> Select[*tuple[Any, ...]]:
     names = "source post_id fingerprint keyword version created_at sentiment"
     names += " confidence score neutrality model"
@@ -71,7 +67,7 @@ _OF_ACCOUNT = union(*(_between(t).where(t.c.source == bindparam("source")) for t
 
 def look_up(
     connection: Connection, backend: Backend, selection: Selection, rows: Columns
-) -> Background:
+) -> tuple[defaultdict[Key, History], Targets]:
     backend.ensure_scratch(connection, wanted)
     targets = _find_targets(connection, backend, selection)
     withdrawn = [post_id for keys in targets.values() for _, post_id, _ in keys]
@@ -79,7 +75,7 @@ def look_up(
     histories: defaultdict[Key, History] = defaultdict(History)
     # Most feeds come in the order of their ids, and then one probe clears the whole batch.
     if not ids or not connection.scalar(_ANY_BETWEEN, {"first": min(ids), "last": max(ids)}):
-        return Background(histories, targets)
+        return histories, targets
     _want(connection, backend, ids, rows["fingerprint"] + [0] * len(withdrawn))
     for row in connection.execute(_HELD).all():
         source, post_id, fingerprint, keyword, version, created_at, sentiment, *rest = row
@@ -89,7 +85,7 @@ def look_up(
         )
     for post_id, source, version in connection.execute(_ERASED):
         histories[source, post_id, 0].erased = version
-    return Background(histories, targets)
+    return histories, targets
 
 
 def _want(connection: Connection, backend: Backend, ids: list[str], prints: list[int]) -> None:
@@ -100,9 +96,7 @@ def _want(connection: Connection, backend: Backend, ids: list[str], prints: list
     backend.append(connection, wanted, {"post_id": ids, "fingerprint": prints})
 
 
-def _find_targets(
-    connection: Connection, backend: Backend, selection: Selection
-) -> dict[int, list[Key]]:
+def _find_targets(connection: Connection, backend: Backend, selection: Selection) -> Targets:
     events = {place: event for place, (event, _) in selection.withdrawals.items()}
     real_ids: dict[tuple[str, str], str] = {}
     if deleted := [event.post_id for event in events.values() if isinstance(event, Deletion)]:

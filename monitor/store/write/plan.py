@@ -10,7 +10,7 @@ from itertools import compress
 from monitor.records import Outcome, Post, Selection
 from monitor.store.schema.posts import DELETED
 from monitor.store.write.columns import VERDICT, Columns
-from monitor.store.write.history import Background, Held, History, Key
+from monitor.store.write.history import Held, History, Key, Targets
 
 
 class Plan:
@@ -20,12 +20,12 @@ class Plan:
         self,
         selection: Selection,
         rows: Columns,
-        background: Background,
+        histories: defaultdict[Key, History],
+        targets: Targets,
         keywords: frozenset[str],
         min_confidence: float,
     ) -> None:
-        self._selection, self._rows = selection, rows
-        self._histories = background.histories
+        self._selection, self._rows, self._histories = selection, rows, histories
         self._keywords, self._min_confidence = keywords, min_confidence
         self._settled: dict[int, Outcome] = {}
 
@@ -35,12 +35,12 @@ class Plan:
         self.removed: list[Held] = []
         self.erased: dict[Key, int] = {}
 
-        contested = self._contested(background.targets)
-        for place in sorted([*contested, *background.targets]):
+        contested = self._contested(targets)
+        for place in sorted([*contested, *targets]):
             if place in contested:
                 self._take_post(place, contested[place])
             else:
-                self._take_withdrawal(place, background.targets[place])
+                self._take_withdrawal(place, targets[place])
 
     def outcomes(self) -> dict[Outcome, int]:
         """A post with rows for several keywords counts once, as stored if any of them is."""
@@ -54,7 +54,7 @@ class Plan:
     def enters_results(self) -> list[bool]:
         return [new and kept for new, kept in zip(self.appended, self._rows["stored"], strict=True)]
 
-    def _contested(self, targets: dict[int, list[Key]]) -> dict[int, list[int]]:
+    def _contested(self, targets: Targets) -> dict[int, list[int]]:
         """The rows of each post that is more than a plain append, by place."""
         ids, places = self._rows["post_id"], self._selection.places
         suspects = {key[1] for key in self._histories}

@@ -49,8 +49,8 @@ class Writer:
         with self._database.writing() as connection:
             outcomes = selection.outcomes
             if selection.posts or selection.withdrawals:
-                background = look_up(connection, self._backend, selection, rows)
-                plan = Plan(selection, rows, background, self._keywords, self._min_confidence)
+                held = look_up(connection, self._backend, selection, rows)
+                plan = Plan(selection, rows, *held, self._keywords, self._min_confidence)
                 self._remove(connection, plan.removed)
                 self._append(connection, rows, plan)
                 self._remember(connection, selection, plan)

@@ -27,13 +27,21 @@ for group in (demo, live, replay, classify, query, report, alerts, serve, traini
     app.add_typer(group.commands)
 
 
-@app.callback(invoke_without_command=True)
-def _version(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
-    if version:
+def _show_version(asked: bool) -> None:
+    if asked:
         from importlib import metadata
 
         print("monitor", metadata.version("sentiment-monitor"))
         raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, help="Show the version."
+    ),
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ from monitor.sources import SOURCES
 
 commands = typer.Typer()
 
+CHOICES = "|".join(SOURCES)
 Keywords = Annotated[
     list[str] | None,
     Argument(metavar="[KEYWORD]...", help="Phrases to follow, or names of configured watches."),
@@ -23,16 +24,15 @@ Keywords = Annotated[
 Duration = Annotated[
     str | None, Option("--duration", metavar="TIME", help="Stop after this long, such as 10m.")
 ]
-LiveSources = Annotated[
-    list[str] | None,
-    Option(metavar="|".join(SOURCES), help="A feed to follow. Repeatable; bluesky if left out."),
-]
 
 
 @commands.command()
 def run(
     keywords: Keywords = None,
-    source: LiveSources = None,
+    source: Annotated[
+        list[str] | None,
+        Option(metavar=CHOICES, help="A feed to follow. Repeatable; bluesky if left out."),
+    ] = None,
     duration: Duration = None,
     serve: Annotated[bool, Option("--serve", help="Serve the dashboard too.")] = False,
     host: Host = None,

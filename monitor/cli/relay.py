@@ -1,19 +1,28 @@
 """`monitor relay`."""
 
+from typing import Annotated
+
 import typer
+from typer import Option
 
 from monitor.cli import options
-from monitor.cli.live import Duration, Keywords, LiveSources
+from monitor.cli.live import Duration, Keywords
 from monitor.cli.output import say
 from monitor.cli.signals import stop_on_signal
+from monitor.sources import KAFKA, SOURCES
 
 commands = typer.Typer()
+
+CHOICES = "|".join(name for name in SOURCES if name != KAFKA)
 
 
 @commands.command()
 def relay(
     keywords: Keywords = None,
-    source: LiveSources = None,
+    source: Annotated[
+        list[str] | None,
+        Option(metavar=CHOICES, help="A feed to relay. Repeatable; bluesky if left out."),
+    ] = None,
     duration: Duration = None,
     db: options.Db = None,
     config: options.Config = None,

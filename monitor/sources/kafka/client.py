@@ -109,6 +109,10 @@ class Client:
         if self._failure:
             raise self._failure
 
+    def fail(self, error: KafkaError, *_: object) -> None:
+        """A callback cannot raise, so the next `check` does."""
+        self._failure = self._failure or self.explain(error)
+
     def explain(self, error: KafkaError) -> MonitorError:
         cause = _INCURABLE.get(error.code(), "").format(topic=self.topic) or error.str()
         return MonitorError(self._hide(f"{self._name}: {cause}"))
@@ -122,7 +126,7 @@ class Client:
         code = error.code()
         bad_login = code == KafkaError._AUTHENTICATION and not self._ever_worked
         if error.fatal() or code in _INCURABLE or bad_login:
-            self._failure = self._failure or self.explain(error)
+            self.fail(error)
         elif code != KafkaError._ALL_BROKERS_DOWN:  # which follows the error that says why
             self._complaint = re.sub(r" \(after \d+ms in state.*", "", error.str())
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from threading import Event
 
-from confluent_kafka import KafkaError, KafkaException, Message, Producer
+from confluent_kafka import KafkaError, KafkaException, Producer
 
 from monitor.conditions import Condition, State
 from monitor.config import KafkaSettings
@@ -23,9 +23,8 @@ GRACE_AFTER_STOP = 1.0
 class Publisher:
     def __init__(self, settings: KafkaSettings, stop: Event) -> None:
         self._stop, self._give_up_at = stop, float("inf")
-        self._refusal: KafkaError | None = None
         self._client = Client(settings)
-        own = {"on_delivery": self._note_refusal, "delivery.report.only.error": True}
+        own = {"on_delivery": self._client.fail, "delivery.report.only.error": True}
         self._producer = self._client.open(Producer, own)
 
     def close(self) -> None:
@@ -61,7 +60,7 @@ class Publisher:
         left_out = list(filter(None, map(self._send, items)))
         while self._producer.flush(NAP):
             self._keep_waiting()
-        self._check()
+        self._client.check()
         self._client.report(Condition(State.LIVE))
         return left_out
 
@@ -84,7 +83,7 @@ class Publisher:
                 return None
 
     def _keep_waiting(self) -> None:
-        self._check()
+        self._client.check()
         self._client.report_trouble()
         if self._stop.is_set():
             self._give_up_at = min(self._give_up_at, time.monotonic() + GRACE_AFTER_STOP)
@@ -92,14 +91,6 @@ class Publisher:
             raise MonitorError(
                 "Kafka did not confirm the last posts: the next start reads them again"
             )
-
-    def _check(self) -> None:
-        self._client.check()
-        if self._refusal:
-            raise self._client.explain(self._refusal)
-
-    def _note_refusal(self, error: KafkaError | None, _: Message) -> None:
-        self._refusal = self._refusal or error
 
 
 def _merged(gaps: Sequence[Gap], keywords: Sequence[str]) -> Iterator[relay.Missed]:

@@ -62,9 +62,7 @@ class Mastodon(Source[MastodonSettings]):
                 if page is not None:
                     self._move(timeline, newest(item.local_id for item in page) or BEFORE_ALL)
         for keyword in set(self.link.keywords) - placed:
-            self.link.miss(
-                keyword, self.link.clock.now(), f"no earlier position on {self._server.name}"
-            )
+            self._miss(keyword, f"no earlier position on {self._server.name}")
 
     def _catch_up(self, timeline: Timeline) -> None:
         position = self._position(timeline)
@@ -81,9 +79,10 @@ class Mastodon(Source[MastodonSettings]):
             position = reached if reached != position else None
         if page is None:
             for keyword in timeline.keywords:
-                self.link.miss(
-                    keyword, self.link.clock.now(), f"{self._server.name} hides its timeline"
-                )
+                self._miss(keyword, f"{self._server.name} hides its timeline")
+
+    def _miss(self, keyword: str, cause: str) -> None:
+        self.link.miss(keyword, self.link.clock.now(), cause)
 
     def _read(self, timeline: Timeline, stream: requests.Response) -> NoReturn:
         events = self._server.read_events(stream)

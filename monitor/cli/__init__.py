@@ -11,7 +11,7 @@ import sys
 
 import typer
 
-from monitor.cli import alerts, classify, demo, live, query, relay, replay, report, serve, training
+from monitor.cli import alerts, classify, demo, live, query, replay, report, serve, training
 from monitor.cli.output import LogFormatter, say
 from monitor.errors import MonitorError, UsageError
 
@@ -23,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (demo, live, replay, classify, query, report, alerts, serve, training, relay):
+for group in (demo, live, replay, classify, query, report, alerts, serve, training):
     app.add_typer(group.commands)
 
 

@@ -1,4 +1,4 @@
-"""`monitor run`, `monitor status` and `monitor prune`."""
+"""`monitor run`, `relay`, `status` and `prune`."""
 
 from contextlib import ExitStack
 from typing import Annotated
@@ -12,11 +12,12 @@ from monitor.cli.output import say
 from monitor.cli.serve import Host, Port
 from monitor.cli.signals import stop_on_signal
 from monitor.errors import UsageError
-from monitor.sources import SOURCES
+from monitor.sources import KAFKA, SOURCES
 
 commands = typer.Typer()
 
-CHOICES = "|".join(SOURCES)
+FOLLOWED = "|".join(SOURCES)
+RELAYED = "|".join(name for name in SOURCES if name != KAFKA)
 Keywords = Annotated[
     list[str] | None,
     Argument(metavar="[KEYWORD]...", help="Phrases to follow, or names of configured watches."),
@@ -31,7 +32,7 @@ def run(
     keywords: Keywords = None,
     source: Annotated[
         list[str] | None,
-        Option(metavar=CHOICES, help="A feed to follow. Repeatable; bluesky if left out."),
+        Option(metavar=FOLLOWED, help="A feed to follow. Repeatable; bluesky if left out."),
     ] = None,
     duration: Duration = None,
     serve: Annotated[bool, Option("--serve", help="Serve the dashboard too.")] = False,
@@ -78,6 +79,32 @@ def run(
 
             stack.enter_context(dashboard(settings.db, settings.web))
         show_run(stack.enter_context(start_run(settings, kinds, limit, stop)), stop)
+
+
+@commands.command()
+def relay(
+    keywords: Keywords = None,
+    source: Annotated[
+        list[str] | None,
+        Option(metavar=RELAYED, help="A feed to relay. Repeatable; bluesky if left out."),
+    ] = None,
+    duration: Duration = None,
+    db: options.Db = None,
+    config: options.Config = None,
+) -> None:
+    """Publish live feeds to Kafka, for workers that run with --source kafka.
+
+    It scores nothing. The database keeps its positions and its state.
+    """
+    from monitor.app.relay import relay
+    from monitor.config import load_settings
+    from monitor.times import parse_duration
+
+    limit = None if duration is None else parse_duration(duration)
+    with stop_on_signal() as stop:
+        summary = relay(load_settings(config, keywords, db=db), source or (), limit, stop)
+    for name, counts in summary.items():
+        say(f"{name}: " + ", ".join(f"{count:,} {word}" for word, count in counts.items()))
 
 
 @commands.command()

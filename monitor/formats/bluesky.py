@@ -7,7 +7,6 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct, field
 
-from monitor.formats.dates import read_time
 from monitor.formats.parsing import (
     NEWEST_VERSION,
     NOT_A_POST,
@@ -16,6 +15,7 @@ from monitor.formats.parsing import (
     checked_id,
     one_language,
     parse,
+    read_time,
 )
 from monitor.records import AccountDeletion, Deletion, Event, Post
 from monitor.times import EPOCH
@@ -146,15 +146,7 @@ def _from_commit(did: str, commit: Commit, moment: datetime | None) -> Event:
         raise Malformed("the post's text is missing or is not a string")
     link = f"https://bsky.app/profile/{did}/post/{commit.rkey}"
     version = _version(commit.rev, moment) if commit.operation == "update" else 0
-    return Post(SOURCE, uri, record.text, moment, did, _language(record.langs), link, version)
-
-
-def _language(declared: object) -> str | None:
-    if not isinstance(declared, list):
-        return declared if isinstance(declared, str) else None
-    if len(declared) == 1 and isinstance(declared[0], str):
-        return declared[0]
-    return one_language([tag for tag in declared if isinstance(tag, str)])
+    return Post(SOURCE, uri, record.text, moment, did, one_language(record.langs), link, version)
 
 
 def _version(revision: str, moment: datetime | None) -> int:

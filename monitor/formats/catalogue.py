@@ -1,13 +1,13 @@
 """The platforms' formats, in the order that a record is tried against them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cache, partial
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
 
-from monitor.formats import bluesky, mastodon, reddit, twitter, x
+from monitor.formats import bluesky, mastodon, reddit, x, x_legacy
 from monitor.records import Event
 
 SCALAR = str | int | float | bool | None
@@ -22,7 +22,7 @@ class Format(Struct, frozen=True, eq=False):
     """
 
     record: type[Struct]
-    convert: Callable[[Iterable[Any]], Iterator[Event]]  # one event a record, or raises Malformed
+    convert: Callable[[Any], Event]  # or raises Malformed
     clues: dict[str, Any]
     company: tuple[str, ...] = ()
 
@@ -33,22 +33,16 @@ _FLAT_CLUES = [
     *("edit_history_post_ids", "referenced_posts", "note_post"),
 ]
 FORMATS = (
-    Format(x.Line, x.from_lines, {"data": SCALAR}),
-    Format(bluesky.EventV1, partial(map, bluesky.from_v1), {"time_us": None}),
-    Format(bluesky.EventV2, partial(map, bluesky.from_v2), {"$type": None}),
-    Format(mastodon.Status, partial(map, mastodon.to_post), {"account": SCALAR}),
-    Format(reddit.Thing, partial(map, reddit.to_post), {"created_utc": None}, ("body", "title")),
-    Format(twitter.Scraped, partial(map, twitter.from_scraped), {"_type": None}),
-    Format(
-        twitter.Status, partial(map, twitter.from_status), {"id_str": None}, ("user", "full_text")
-    ),
-    Format(twitter.ArchiveEntry, partial(map, twitter.from_archive), {"tweet": SCALAR}),
-    Format(twitter.DeleteNotice, partial(map, twitter.from_delete_notice), {"delete": SCALAR}),
-    Format(
-        x.FlatTweet,
-        partial(map, x.from_flat),
-        {"author_id": int | None} | dict.fromkeys(_FLAT_CLUES),
-    ),
+    Format(x.Line, x.from_line, {"data": SCALAR}),
+    Format(bluesky.EventV1, bluesky.from_v1, {"time_us": None}),
+    Format(bluesky.EventV2, bluesky.from_v2, {"$type": None}),
+    Format(mastodon.Status, mastodon.to_post, {"account": SCALAR}),
+    Format(reddit.Thing, reddit.to_post, {"created_utc": None}, ("body", "title")),
+    Format(x_legacy.Scraped, x_legacy.from_scraped, {"_type": None}),
+    Format(x_legacy.Status, x_legacy.from_status, {"id_str": None}, ("user", "full_text")),
+    Format(x_legacy.ArchiveEntry, x_legacy.from_archive, {"tweet": SCALAR}),
+    Format(x_legacy.DeleteNotice, x_legacy.from_delete_notice, {"delete": SCALAR}),
+    Format(x.FlatTweet, x.from_flat, {"author_id": int | None} | dict.fromkeys(_FLAT_CLUES)),
 )
 
 

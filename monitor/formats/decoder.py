@@ -6,15 +6,15 @@ last format found is tried first, through a decoder that refuses whatever belong
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
-from monitor.formats import plain, x
+from monitor.formats import x
 from monitor.formats.catalogue import (
     FORMATS,
     SCALAR,
@@ -23,10 +23,9 @@ from monitor.formats.catalogue import (
     plain_guards,
 )
 from monitor.formats.fields import Fields, list_names, locate, normalise
-from monitor.formats.parsing import FAILURES, NOT_A_POST, Malformed, NotUtf8, parse
+from monitor.formats.parsing import FAILURES, NOT_A_POST, Malformed, NotUtf8, Origin, parse
+from monitor.formats.plain import Plain
 from monitor.records import Event, Outcome, Skipped
-
-__all__ = ["Decoder", "Fields", "Origin", "open_object"]
 
 Record = bytes | Raw | Malformed  # the last stands for one that could not be cut out
 
@@ -42,73 +41,66 @@ _PADDING = b" \t\r\n,\xef\xbb\xbf"  # with the byte-order marks of files that we
 _UNUSABLE_KEY = re.compile(r'["\\\x00-\x1f]')  # msgspec takes none of these in a field's name
 
 
-class Origin(Protocol):
-    """Where records come from."""
-
-    id_prefix: str  # for plain records with no id, before their number
-    count: int  # records so far, blank ones aside
-
-    def reject(self, index: int, error: Malformed) -> Skipped:
-        """The event for the malformed record at this index."""
-
-
-class _Alone(Struct):
+class _Place(Struct):
     id_prefix: str
+    reject: Callable[[int, Malformed], Skipped]
     count: int = 0
-
-    def reject(self, index: int, error: Malformed) -> Skipped:
-        return error.skipped()
 
 
 class _Shortcut(Struct):
     decode: Callable[[Any], Any]
-    convert: Callable[[Iterable[Any]], Iterator[Event]] | None  # None for plain records
+    convert: Callable[[Any], Event] | Plain
+
+    def take(self, records: Iterator[Record], first: int, origin: Origin) -> list[Event]:
+        """An event for each record from the index `first` on, until one is refused."""
+        run: list[Any] = []
+        parsed = map(self.decode, records)
+        with suppress(TypeError, *FAILURES):  # `extend` keeps what came before the failure
+            run.extend(parsed if isinstance(self.convert, Plain) else map(self.convert, parsed))
+        if run and isinstance(self.convert, Plain):
+            return self.convert.to_events(run, origin, first)
+        return run
 
 
 class Decoder:
     def __init__(self, fields: Fields | None = None) -> None:
         self._fields = fields or Fields()
         self._formats = () if self._fields.text_field else FORMATS
-        self._shortcut = _Shortcut(_refuse, None)
-        self._object_decoder = lru_cache(256)(self._build_object_decoder)
+        self._shortcut: _Shortcut | None = None
+        self._plain = lru_cache(256)(self._build_plain)
 
     def decode(self, record: bytes, fallback_id: str = "") -> list[Event]:
         """One record's events. A plain record with no id gets one made from `fallback_id`."""
-        return self.decode_all([record], _Alone(f"{fallback_id}-")) or [NOT_A_POST]
+        alone = _Place(f"{fallback_id}-", lambda _, error: error.skipped())
+        return self.decode_all([record], alone) or [NOT_A_POST]
 
-    def decode_all(self, records: Sequence[Record], origin: Origin) -> list[Event]:
+    def decode_all(
+        self, records: Sequence[Record], origin: Origin, pages: bool = True
+    ) -> list[Event]:
         """One event for each record, or for each post of a page. Blank records give none."""
         events: list[Event] = []
         remaining, index = iter(records), 0
         while index < len(records):
-            before = len(events)
-            with suppress(TypeError, *FAILURES):  # `extend` keeps what came before the failure
-                events.extend(self._convert(self._shortcut, remaining, origin))
-            index += len(events) - before
-            origin.count += len(events) - before
+            if self._shortcut:
+                run = self._shortcut.take(remaining, index, origin)
+                events += run
+                index += len(run)
+                origin.count += len(run)
+            else:
+                next(remaining)
             if index < len(records) and not _is_blank(record := records[index]):
                 try:
-                    if isinstance(record, Malformed):
-                        raise record
-                    events += self._identify(bytes(record), index, origin)
+                    events += self._identify(record, index, origin, pages)
                 except Malformed as error:
                     events.append(origin.reject(index, error))
                 origin.count += 1
             index += 1
         return events
 
-    def _convert(
-        self, shortcut: _Shortcut, records: Iterable[Record], origin: Origin
-    ) -> Iterator[Event]:
-        parsed = map(shortcut.decode, records)
-        if shortcut.convert:
-            return shortcut.convert(parsed)
-        return plain.to_events(parsed, origin.id_prefix, origin.count, self._fields.date_order)
-
-    def _identify(
-        self, record: bytes, index: int, origin: Origin, page: bool = True
-    ) -> list[Event]:
-        record, values = open_object(record)
+    def _identify(self, record: Record, index: int, origin: Origin, pages: bool) -> list[Event]:
+        if isinstance(record, Malformed):
+            raise record
+        record, values = open_object(bytes(record))
         refusal = None
         for form in self._formats:
             if values.keys().isdisjoint(form.clues):
@@ -121,21 +113,21 @@ class Decoder:
                 refusal = refusal or error
             else:
                 self._shortcut = _Shortcut(exclusive_decoder_for(form).decode, form.convert)
-                return list(form.convert([parsed]))
+                return [form.convert(parsed)]
 
         keys = tuple(values)
         if any(map(_UNUSABLE_KEY.search, keys)):
             keys = tuple(key for key in keys if not _UNUSABLE_KEY.search(key))
             record = msgspec.json.encode({key: values[key] for key in keys})
         x_like = "author_id" in values and bytes(values["author_id"]).startswith(b'"')
-        decoders = self._object_decoder(keys, x_like)
-        if decoders and not (
+        found = self._plain(keys, x_like)
+        if found and not (
             any(map(_is_list, map(values.get, _REPLY_LISTS))) and self._is_message(keys)
         ):
-            row, self._shortcut = parse(decoders[0], record), _Shortcut(decoders[1].decode, None)
-            order = self._fields.date_order
-            return list(plain.to_events([row], origin.id_prefix, origin.count, order))
-        if page and (events := self._unwrap(record, values, index, origin)) is not None:
+            plain, any_of_them, unclaimed = found
+            self._shortcut = _Shortcut(unclaimed.decode, plain)
+            return plain.to_events([parse(any_of_them, record)], origin, index)
+        if pages and (events := self._unwrap(record, values, index, origin)) is not None:
             return events or [NOT_A_POST]
         if "data" not in values and not _NOTICES.isdisjoint(values):
             return [NOT_A_POST]
@@ -144,19 +136,18 @@ class Decoder:
             f"no {wanted} field among {list_names(keys)}: name the right one with --text-field"
         )
 
-    def _build_object_decoder(
+    def _build_plain(
         self, keys: tuple[str, ...], x_like: bool
-    ) -> tuple[msgspec.json.Decoder[Any], msgspec.json.Decoder[Any]] | None:
+    ) -> tuple[Plain, msgspec.json.Decoder[Any], msgspec.json.Decoder[Any]] | None:
         """For plain records with these keys: any of them, and those that no platform claims."""
         if "text" not in locate(keys, self._fields):
             return None
         guards = plain_guards(self._formats, keys, x_like)
         if self._is_message(keys):
             guards |= dict.fromkeys(_REPLY_LISTS, SCALAR)
-        return (
-            msgspec.json.Decoder(plain.object_type(keys, self._fields, {})),
-            msgspec.json.Decoder(plain.object_type(keys, self._fields, guards)),
-        )
+        plain = Plain(keys, self._fields)
+        unclaimed = msgspec.json.Decoder(plain.object_type(guards))
+        return plain, msgspec.json.Decoder(plain.object_type({})), unclaimed
 
     def _is_message(self, keys: tuple[str, ...]) -> bool:
         """Whether nothing but the name `message` marks the record as a post."""
@@ -170,22 +161,15 @@ class Decoder:
         key = next((key for key in _WRAPPERS if _is_list(values.get(key))), None)
         if key is None:
             return None
-        if key == "data" and self._formats and _from_x(values):
-            events = x.events(parse(_PAGE, record))
-        else:
-            events = []
-            items = _Alone(f"{origin.id_prefix}{origin.count + 1:010}.")
-            for items.count, item in enumerate(parse(_ITEMS, values[key])):
-                try:
-                    events += self._identify(bytes(item), index, items, page=False)
-                except Malformed as error:
-                    events.append(origin.reject(index, error))
-            return events
+        if not (key == "data" and self._formats and _from_x(values)):
+            prefix = f"{origin.id_prefix}{origin.count + 1:010}."
+            inside = _Place(prefix, lambda _, error: origin.reject(index, error))
+            return self.decode_all(parse(_ITEMS, values[key]), inside, pages=False)
         return [
             origin.reject(index, Malformed(event.problem))
             if isinstance(event, Skipped) and event.outcome is Outcome.MALFORMED
             else event
-            for event in events
+            for event in x.events(parse(_PAGE, record))
         ]
 
 
@@ -204,10 +188,6 @@ def open_object(record: bytes) -> tuple[bytes, dict[str, Raw]]:
 
 def _is_blank(record: Record) -> bool:
     return isinstance(record, bytes) and not record.strip(_PADDING)
-
-
-def _refuse(_record: Record) -> None:
-    raise Malformed("no format has been found yet")
 
 
 def _is_list(value: Raw | None) -> bool:

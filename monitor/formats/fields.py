@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from monitor.formats.dates import DateOrder
+from monitor.times import DateOrder
 
 # Normalised, and the first that a record has is taken.
 _USUAL = {
@@ -21,14 +21,13 @@ _USUAL = {
     "source": "platform source",
 }
 USUAL_NAMES = {role: tuple(names.split()) for role, names in _USUAL.items()}
-TEXT_NAMES = USUAL_NAMES["text"]
 KNOWN_NAMES = frozenset(name for names in USUAL_NAMES.values() for name in names)
 EXPORT_NAMES = frozenset({"keyword", "source", "postid", "sentiment"})  # `monitor query` wrote it
 
 _NOT_IN_NAME = re.compile(r"\(utc\)|[\W_]+")
 
 
-class Fields(Struct, frozen=True, kw_only=True):
+class Fields(Struct, frozen=True):
     """What the user says of plain records. `a.b` reaches into a JSON object; "" is no field."""
 
     text_field: str | None = None
@@ -45,7 +44,7 @@ class Fields(Struct, frozen=True, kw_only=True):
         return {role: name for role, name in names.items() if name is not None}
 
     def text_names(self) -> tuple[str, ...]:
-        return (normalise(self.text_field),) if self.text_field else TEXT_NAMES
+        return (normalise(self.text_field),) if self.text_field else USUAL_NAMES["text"]
 
 
 class Place(Struct, frozen=True):

@@ -1,21 +1,16 @@
 """Mastodon statuses, as the stream and the timelines give them."""
 
-from __future__ import annotations
-
-from datetime import timedelta
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from monitor.formats.dates import read_time
 from monitor.formats.markup import visible_text
-from monitor.formats.parsing import Json, Malformed, ShortId, checked_id, parse
+from monitor.formats.parsing import Json, Malformed, ShortId, checked_id, parse, read_time
 from monitor.records import Deletion, Event, Post
-from monitor.times import EPOCH
+from monitor.times import EPOCH, MILLISECOND
 
 SOURCE = "mastodon"
-_MILLISECOND = timedelta(milliseconds=1)
 
 
 class Account(Struct, gc=False):
@@ -81,7 +76,7 @@ def to_post(status: Status) -> Post:
         text = f"{shown.spoiler_text}\n\n{text}" if text else shown.spoiler_text
     link = status.url or shown.url or (status.uri if status.uri.startswith("http") else None)
     edited_at = read_time(status.edited_at)
-    version = max(1, (edited_at - EPOCH) // _MILLISECOND) if edited_at else 0
+    version = max(1, (edited_at - EPOCH) // MILLISECOND) if edited_at else 0
     created_at = read_time(status.created_at)
     author = status.account.acct
     return Post(

@@ -1,12 +1,13 @@
 """What every format shares: typed JSON parsing, and one way to say why a record is unusable."""
 
 import re
-from collections.abc import Sequence
-from typing import Annotated, TypeVar
+from datetime import datetime
+from typing import Annotated, Protocol, TypeVar
 
 import msgspec
 
 from monitor.records import Outcome, Skipped
+from monitor.times import DateOrder, UnknownOrder, parse_time
 
 T = TypeVar("T")
 Json = bytes | str | msgspec.Raw
@@ -39,6 +40,16 @@ class NotUtf8(Malformed):
         super().__init__("not UTF-8 text: name the encoding with --encoding, such as cp1252")
 
 
+class Origin(Protocol):
+    """Where records come from."""
+
+    id_prefix: str  # for plain records with no id, before their number
+    count: int  # records so far, blank ones aside
+
+    def reject(self, index: int, error: Malformed) -> Skipped:
+        """The event for the malformed record at this index."""
+
+
 def parse(decoder: msgspec.json.Decoder[T], record: Json) -> T:
     """Raises Malformed and nothing else."""
     try:
@@ -68,6 +79,18 @@ def _reword(complaint: str) -> str:
     return complaint[0].lower() + complaint[1:200]
 
 
+def read_time(value: object, order: DateOrder | None = None) -> datetime | None:
+    try:
+        return parse_time(value, order)
+    except UnknownOrder as error:
+        raise Misread(f"{value!r} {error}") from None
+    except (ValueError, OverflowError, OSError, KeyError):
+        raise Malformed(
+            f"{str(value)[:60]!r} is not a time: write it like 2027-01-02T09:00:00Z, "
+            "or name another field with --time-field ('' for none)"
+        ) from None
+
+
 def checked_id(post_id: str) -> str:
     if len(post_id.encode()) > MAX_ID_BYTES:
         raise Malformed(f"the id is longer than {MAX_ID_BYTES} bytes")
@@ -76,12 +99,19 @@ def checked_id(post_id: str) -> str:
 
 def unescape(text: str) -> str:
     """Undoes, once, the three HTML entities that X and Reddit write."""
+    if "&" not in text:
+        return text
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def one_language(declared: Sequence[str]) -> str | None:
+def one_language(declared: object) -> str | None:
     """English if the post declares it at all, else the first it declares."""
+    if not isinstance(declared, list):
+        return declared if isinstance(declared, str) else None
+    first = None
     for tag in declared:
-        if tag == "en" or tag.lower().partition("-")[0] == "en":
-            return tag
-    return declared[0] if declared else None
+        if isinstance(tag, str):
+            if tag == "en" or tag.lower().partition("-")[0] == "en":
+                return tag
+            first = first or tag
+    return first

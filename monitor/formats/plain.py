@@ -1,25 +1,27 @@
 """Plain records: rows of a table, or JSON objects in no platform's format."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 from xxhash import xxh3_64_hexdigest
 
-from monitor.formats.dates import DateOrder, read_time
-from monitor.formats.fields import (
-    EXPORT_NAMES,
-    USUAL_NAMES,
-    Fields,
-    Place,
-    is_export,
-    locate,
-    normalise,
+from monitor.formats.fields import EXPORT_NAMES, Fields, Place, is_export, locate, normalise
+from monitor.formats.parsing import (
+    NOT_A_POST,
+    Malformed,
+    Origin,
+    checked_id,
+    one_language,
+    read_time,
 )
-from monitor.formats.parsing import NOT_A_POST, Malformed, checked_id, one_language
 from monitor.records import PLAIN_SOURCE, Event, Post
 
 _PLATFORMS = {name: name for name in ("x", "bluesky", "mastodon", "reddit")} | {"twitter": "x"}
@@ -31,125 +33,134 @@ _NO_VALUE = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "N
 _HANDLE_KEYS = ("username", "screen_name", "handle", "acct", "name", "id")
 
 
-def row_type(keys: Sequence[str], fields: Fields, time_type: type = str) -> type[Struct]:
-    """A struct that takes a table's cells in order, and has an attribute for each role."""
-    names, attributes = _roles(keys, locate(keys, fields))
-    return msgspec.defstruct(
-        "Row",
-        [(name, time_type if name == "time" else str) for name in names],
-        namespace=attributes,
-        array_like=True,
-        forbid_unknown_fields=True,
-        gc=False,
-    )
+class _NoText(Malformed):
+    """Nothing is wrong with the record, but it is not a post."""
 
 
-def object_type(keys: Sequence[str], fields: Fields, types: Mapping[str, Any]) -> type[Struct]:
-    """The same for JSON objects with these keys, some of which may hold only the given types.
+@dataclass
+class Rows(Sequence[Any]):
+    """A table's cells, row after row, so that a column is one slice. A broken row's are empty."""
 
-    It refuses an object whose roles lie elsewhere: one with a new key, or without a decisive one.
+    width: int
+    cells: list[str]
+    broken: dict[int, Malformed]
+
+    def __len__(self) -> int:
+        return len(self.cells) // self.width
+
+    def __getitem__(self, index: Any) -> Any:
+        start = range(0, len(self.cells), self.width)[index]
+        return self.broken.get(index) or self.cells[start : start + self.width]
+
+
+class Plain:
+    """Reads records with these keys: `Rows`, or structs of `object_type`.
+
+    It works a column at a time, so that one of usual values costs no call for each.
     """
-    places = locate(keys, fields)
-    used = {found[0].index for found in places.values()}
-    decisive = {places["text"][0].index}
-    decisive |= {found[0].index for found in places.values() if len(found) > 1}
-    if is_export(keys):
-        decisive |= {index for index, key in enumerate(keys) if normalise(key) in EXPORT_NAMES}
-    if "clock" in places:
-        decisive.add(places["time"][0].index)
-    names, attributes = _roles(keys, places)
-    return msgspec.defstruct(
-        "Row",
-        [
-            (
-                name,
-                types.get(key, Any if index in used else Raw),
-                msgspec.NODEFAULT if index in decisive else None,
-            )
-            for index, (name, key) in enumerate(zip(names, keys, strict=True))
-        ],
-        namespace=attributes,
-        rename=dict(zip(names, keys, strict=True)),
-        kw_only=True,
-        forbid_unknown_fields=True,
-        gc=False,
-    )
 
+    def __init__(self, keys: Sequence[str], fields: Fields) -> None:
+        self._keys, self._order = keys, fields.date_order
+        self._places, self._exported = locate(keys, fields), is_export(keys)
 
-def to_events(
-    rows: Iterable[Any], id_prefix: str, number: int, order: DateOrder | None
-) -> Iterator[Event]:
-    """One event a row. A row with no id of its own gets the prefix and its number."""
-    from_iso = datetime.fromisoformat
-    for row in rows:
-        number += 1
-        text, post_id, moment, author, lang = row.text, row.id, row.time, row.author, row.lang
-        if type(text) is not str or not text or text.isspace():
-            yield _without_text(text)
-            continue
-        # Each call is left out for the usual value, as together they cost more than the parsing.
-        if type(post_id) is not str or not post_id.isdigit() or len(post_id) > 100:
-            post_id = (None if post_id is None else _exact_id(post_id)) or (
-                id_prefix + str(number).zfill(10)
-            )
-        if moment is not None and (type(moment) is not datetime or moment.tzinfo is not UTC):
-            try:
-                usual = from_iso(moment) if type(moment) is str else None
-            except ValueError:
-                usual = None
-            moment = usual if usual and usual.tzinfo is UTC else read_time(moment, order)
-        if author is not None and (type(author) is not str or not author):
-            author = _author(author)
-        if lang is not None and lang != "en":
-            lang = _language(lang)
-        post = Post(PLAIN_SOURCE, post_id, text, moment, author, lang)
-        yield _with_origin(post, row) if row.has_origin else post
+    def object_type(self, types: Mapping[str, Any]) -> type[Struct]:
+        """For JSON objects, some of whose keys may hold only the given types.
 
+        It refuses an object whose roles lie elsewhere: one with a new key, or no decisive one.
+        """
+        keys, places = self._keys, self._places
+        used = {found[0].index for found in places.values()}
+        decisive = {places["text"][0].index}
+        decisive |= {found[0].index for found in places.values() if len(found) > 1}
+        if self._exported:
+            decisive |= {index for index, key in enumerate(keys) if normalise(key) in EXPORT_NAMES}
+        if "clock" in places:
+            decisive.add(places["time"][0].index)
+        members = []
+        for index, key in enumerate(keys):
+            kind = types.get(key, Any if index in used else Raw)
+            default = msgspec.NODEFAULT if index in decisive else None
+            members.append((f"key{index}", kind, msgspec.field(default=default, name=key)))
+        return msgspec.defstruct("Row", members, kw_only=True, forbid_unknown_fields=True, gc=False)
 
-def _with_origin(post: Post, row: Any) -> Post:
-    """Adds the link and the platform."""
-    if type(url := row.url) is str and url:
-        post.url = url
-    if row.source is not None:
-        post.source = _source(row.source, row.exported)
+    def to_events(self, rows: Sequence[Any], origin: Origin, first: int) -> list[Event]:
+        """One event for each of the origin's records, from the index `first` on."""
+        columns = {role: _column(rows, found[0]) for role, found in self._places.items()}
+        if short := columns.get("short_text"):
+            columns["text"] = [a or b for a, b in zip(columns["text"], short, strict=True)]
+        if clocks := columns.get("clock"):
+            columns["time"] = list(map(_join, columns["time"], clocks))
+        faults = dict(rows.broken) if isinstance(rows, Rows) else {}
+
+        def read(role: str, convert: Callable[[Any], Any], if_usual: Callable[..., Any]) -> Any:
+            if role not in columns:
+                return [None] * len(rows)
+            with suppress(TypeError, ValueError):
+                if usual := if_usual(columns[role]):
+                    return usual
+            return _gather(map(convert, columns[role]), len(rows), faults)
+
+        texts, ids = read("text", _text, _if_filled), read("id", _exact_id, _if_digits)
+        if not all(ids):
+            prefix, numbered = origin.id_prefix, enumerate(ids, origin.count + 1)
+            ids = [own or prefix + str(number).zfill(10) for number, own in numbered]
+        times = read("time", lambda value: read_time(value, self._order), _if_utc)
+        authors, links = read("author", _author, _if_filled), read("url", _link, _if_filled)
+        langs = read("lang", _language, lambda tags: tags.count("en") == len(tags) and tags)
+        posts = map(Post, repeat(PLAIN_SOURCE), ids, texts, times, authors, langs, links)
+        if sources := columns.get("source"):
+            posts = map(self._on_platform, posts, sources)
+        events = _gather(posts, len(rows), faults)
+        for n, fault in sorted(faults.items()):
+            events[n] = NOT_A_POST if type(fault) is _NoText else origin.reject(first + n, fault)
+        return events
+
+    def _on_platform(self, post: Post, source: object) -> Post:
+        """Outside our own exports, a column of that name more often holds `Twitter for iPhone`."""
+        name = "" if source is None else str(source).strip().lower()
+        ours = self._exported and name.isalpha() and len(name) < 20
+        post.source = name if ours else _PLATFORMS.get(name, PLAIN_SOURCE)
         # On a platform the id alone identifies a post, and the next file may count from 1 too.
-        if not (post.source == PLAIN_SOURCE or row.exported or _PLATFORM_ID.match(post.post_id)):
+        if not (post.source == PLAIN_SOURCE or self._exported or _PLATFORM_ID.match(post.post_id)):
             content = xxh3_64_hexdigest(f"{post.created_at} {post.text}".encode())
             post.post_id = checked_id(f"{post.post_id}~{content}")
-    return post
+        return post
 
 
-def _roles(
-    keys: Sequence[str], places: Mapping[str, list[Place]]
-) -> tuple[list[str], dict[str, object]]:
-    """A name for each field, which is its role if it has one, and attributes for other roles."""
-    names = [f"key{index}" for index in range(len(keys))]
-    getters = {role: _getter(names, found[0]) for role, found in places.items()}
-    combined: dict[str, Callable[[Struct], object]] = {}
-    if "clock" in places:
-        combined["time"] = lambda row: _join(getters["time"](row), getters["clock"](row))
-    if "short_text" in places:
-        combined["text"] = lambda row: getters["text"](row) or getters["short_text"](row)
-    for role, (place, *_) in places.items():
-        if not place.path and role not in combined:
-            names[place.index] = role
-    attributes: dict[str, object] = {
-        role: property(combined.get(role) or getters[role]) if role in places else None
-        for role in USUAL_NAMES
-        if role not in names
-    }
-    has_origin = "url" in places or "source" in places
-    return names, attributes | {"exported": is_export(keys), "has_origin": has_origin}
+def _column(rows: Sequence[Any], place: Place) -> list[Any]:
+    values: list[Any]
+    if isinstance(rows, Rows):
+        values = rows.cells[place.index :: rows.width]
+    else:
+        values = list(map(attrgetter(f"key{place.index}"), rows))
+    for key in place.path:
+        values = [value.get(key) if isinstance(value, dict) else None for value in values]
+    return values
 
 
-def _getter(names: Sequence[str], place: Place) -> Callable[[Struct], object]:
-    def get(row: Struct) -> object:
-        value = getattr(row, names[place.index])
-        for key in place.path:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+def _gather(values: Iterator[Any], size: int, faults: dict[int, Malformed]) -> list[Any]:
+    """A value that fails is None, and each row's first fault is noted."""
+    gathered: list[Any] = []
+    while len(gathered) < size:
+        try:
+            gathered.extend(values)
+        except Malformed as error:
+            faults.setdefault(len(gathered), error)
+            gathered.append(None)
+    return gathered
 
-    return get
+
+def _if_filled(values: list[str]) -> list[str] | None:
+    return values if all(map(str.strip, values)) else None
+
+
+def _if_digits(ids: list[str]) -> list[str] | None:
+    return ids if "".join(ids).isdigit() and all(ids) and max(map(len, ids)) <= 100 else None
+
+
+def _if_utc(times: list[str]) -> list[datetime] | None:
+    moments = list(map(datetime.fromisoformat, times))
+    return moments if list(map(attrgetter("tzinfo"), moments)).count(UTC) == len(moments) else None
 
 
 def _join(date: object, clock: object) -> object:
@@ -162,9 +173,11 @@ def _join(date: object, clock: object) -> object:
     return clock if is_whole_time else date
 
 
-def _without_text(text: object) -> Event:
+def _text(text: object) -> str:
+    if isinstance(text, str) and text.strip():
+        return text
     if text is None or isinstance(text, str):
-        return NOT_A_POST
+        raise _NoText
     if isinstance(text, dict):
         raise Malformed(
             "the text is an object: name the key inside it, like --text-field post.text, "
@@ -175,6 +188,8 @@ def _without_text(text: object) -> Event:
 
 def _exact_id(value: object) -> str | None:
     """None for an id that is missing, or that was rounded and so may be other posts' too."""
+    if value is None:
+        return None
     if isinstance(value, str):
         value = value.strip()
         if value.endswith(".0") and value[:-2].isdigit():  # a column that passed through floats
@@ -193,17 +208,11 @@ def _author(value: object) -> str | None:
     return str(value) if value != "" and type(value) in (str, int) else None
 
 
+def _link(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
 def _language(value: object) -> str | None:
-    if isinstance(value, list):
-        return one_language([tag for tag in value if isinstance(tag, str)])
-    return value.strip() if isinstance(value, str) and value.strip() not in _NO_VALUE else None
-
-
-def _source(value: object, exported: bool) -> str:
-    """Outside our own exports, a column of that name more often holds `Twitter for iPhone`."""
-    name = str(value).strip().lower()
-    return (
-        name
-        if exported and name.isalpha() and len(name) < 20
-        else _PLATFORMS.get(name, PLAIN_SOURCE)
-    )
+    if isinstance(value, str):
+        return None if (tag := value.strip()) in _NO_VALUE else tag
+    return one_language(value)

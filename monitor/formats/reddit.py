@@ -2,8 +2,7 @@
 
 from msgspec import Struct
 
-from monitor.formats.dates import read_time
-from monitor.formats.parsing import ShortId, unescape
+from monitor.formats.parsing import ShortId, read_time, unescape
 from monitor.records import Post
 
 SOURCE = "reddit"

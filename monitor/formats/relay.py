@@ -12,8 +12,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import astuple
 
 from monitor.errors import MonitorError
-from monitor.formats.dates import read_time
-from monitor.formats.parsing import NEWEST_VERSION, Malformed, ShortId, checked_id, parse
+from monitor.formats.parsing import NEWEST_VERSION, Malformed, ShortId, checked_id, parse, read_time
 from monitor.records import AccountDeletion, Deletion, Event, Post
 
 PREFIX = b'{"monitor_relay":'

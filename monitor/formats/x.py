@@ -1,19 +1,24 @@
 """X API v2: stream lines, search pages, and posts flattened as twarc2 does it."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct, field
 
 from monitor.formats import parsing
-from monitor.formats.dates import read_time
-from monitor.formats.parsing import NEWEST_VERSION, NOT_A_POST, Json, Malformed, ShortId, unescape
+from monitor.formats.parsing import (
+    NEWEST_VERSION,
+    NOT_A_POST,
+    Json,
+    Malformed,
+    ShortId,
+    read_time,
+    unescape,
+)
 from monitor.records import Event, Post
-from monitor.times import EPOCH
+from monitor.times import EPOCH, MILLISECOND
 
 SOURCE = "x"
 LINK = "https://x.com/i/status/"
@@ -84,13 +89,9 @@ class Includes(Struct, gc=False):
 
 class Rule(Struct, gc=False):
     id: str
-    tag: str | None = None
 
 
 class Meta(Struct, gc=False):
-    result_count: int | None = None
-    newest_id: str | None = None
-    oldest_id: str | None = None
     next_token: str | None = None
 
 
@@ -150,28 +151,21 @@ def events(message: Message | Page) -> list[Event]:
     return found
 
 
-def from_lines(lines: Iterable[Line]) -> Iterator[Post]:
-    """Most posts need nothing looked up or converted, and a call would double their cost."""
-    for line in lines:
-        tweet = line.data
-        moment = tweet.created_at
-        history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids
-        if (
-            line.includes is None
-            and tweet.note_tweet is None
-            and tweet.note_post is None
-            and tweet.referenced_tweets is None
-            and tweet.referenced_posts is None
-            and (not history or history[0] == tweet.id)
-            and moment is not None
-            and moment.tzinfo is UTC
-        ):
-            text = tweet.text
-            if "&" in text:
-                text = unescape(text)
-            yield Post(SOURCE, tweet.id, text, moment, tweet.author_id, tweet.lang, LINK + tweet.id)
-        else:
-            yield _to_post(tweet, *_index(line.includes))
+def from_line(line: Line) -> Post:
+    """Most posts need nothing looked up or converted, which would double their cost."""
+    tweet = line.data
+    text, moment = tweet.text, tweet.created_at
+    history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids
+    if (
+        not (line.includes or tweet.referenced_tweets or tweet.referenced_posts)
+        and not (tweet.note_tweet or tweet.note_post)
+        and (not history or history[0] == tweet.id)
+        and moment is not None
+        and moment.tzinfo is UTC
+    ):
+        text = unescape(text) if "&" in text else text
+        return Post(SOURCE, tweet.id, text, moment, tweet.author_id, tweet.lang, LINK + tweet.id)
+    return _to_post(tweet, *_index(line.includes))
 
 
 def from_flat(tweet: FlatTweet) -> Post:
@@ -198,7 +192,7 @@ def time_of(post_id: str) -> datetime | None:
     """When X issued this id."""
     if (number := _number(post_id)) < _FIRST_TIMED_ID:
         return None
-    return EPOCH + timedelta(milliseconds=(number >> 22) + _ID_EPOCH_MS)
+    return EPOCH + MILLISECOND * ((number >> 22) + _ID_EPOCH_MS)
 
 
 def _number(post_id: str) -> int:
@@ -209,10 +203,10 @@ def _parse_item(item: Raw) -> Tweet | Event:
     try:
         return parsing.parse(_TWEET, item)
     except Malformed as error:
-        try:  # pages also list users, or counts
-            return error.skipped() if "text" in parsing.parse(_KEYS, item) else NOT_A_POST
-        except Malformed:
-            return error.skipped()
+        with suppress(Malformed):
+            if "text" not in parsing.parse(_KEYS, item):  # pages also list users, or counts
+                return NOT_A_POST
+        return error.skipped()
 
 
 Handles = dict[str | None, str | None]

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.formats.dates import read_time
-from monitor.formats.parsing import Malformed, Misread
+from monitor.formats.parsing import Malformed, Misread, read_time
 
 MOMENT = datetime(2027, 1, 25, 14, 30, tzinfo=UTC)
 SECONDS = int(MOMENT.timestamp())

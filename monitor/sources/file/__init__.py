@@ -1,12 +1,12 @@
-"""Saved feeds: files, folders and standard input.
+"""Saved feeds: files, folders, standard input, and records in memory.
 
-Bytes go from `streams` through a layout (`layouts` picks one) to records, which `reader` decodes
-into batches that carry a `position`.
+Bytes go from `streams` through a layout (`layouts` picks one) to the `scanner`'s chunks of
+records, which `reader` decodes into batches that carry a position.
 """
 
-from monitor.sources.file.listing import total_bytes
+from monitor.sources.file.memory import read_memory
 from monitor.sources.file.options import FileOptions
-from monitor.sources.file.replay import read_files
-from monitor.sources.file.untyped import read_records
+from monitor.sources.file.paths import read_files, total_bytes
+from monitor.sources.file.reader import read_records
 
-__all__ = ["FileOptions", "read_files", "read_records", "total_bytes"]
+__all__ = ["FileOptions", "read_files", "read_memory", "read_records", "total_bytes"]

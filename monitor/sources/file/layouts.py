@@ -5,14 +5,13 @@ from collections.abc import Collection
 from io import BytesIO
 from itertools import islice
 
-from monitor.formats.fields import Fields, list_names
-from monitor.sources.file.chunks import Layout, NoPosts
-from monitor.sources.file.header import find_header, likeliest_names
-from monitor.sources.file.json_array import JsonArray
-from monitor.sources.file.json_lines import JsonLines
-from monitor.sources.file.table import Table
+from monitor.errors import MonitorError
+from monitor.formats.fields import list_names
+from monitor.sources.file.json_layouts import JsonArray, JsonLines
+from monitor.sources.file.scanner import Layout, Scanner
+from monitor.sources.file.table import find_table, likeliest_names
 
-OPENING_LINES = 50  # that are not blank
+_OPENING_LINES = 50  # that are not blank
 _OPENING_BYTES = 1 << 20
 _ARRAY = re.compile(rb"\s*(window\.[\w.]+\s*=\s*)?(?=\[\s*(\{|\]?\s*$))")  # as in X's archive
 _OBJECT = re.compile(rb'\s*\{\s*("|\}|$)')
@@ -27,13 +26,14 @@ _CONTAINERS = {
 }
 
 
-def find_layout(
-    head: bytes, name: str, fields: Fields, wanted: Collection[str], *, whole: bool, paused: bool
-) -> Layout | None:
-    """None if it takes more of the file to tell. A table must have one of the wanted columns.
+class NoPosts(MonitorError):
+    """The file is not a feed, or nothing in it is a post."""
 
-    The head is `whole` if nothing follows it, and `paused` if nothing does yet.
-    """
+
+def find_layout(scanner: Scanner, wanted: Collection[str], patient: bool = True) -> Layout | None:
+    """Reads a block, and gives None if it takes more to tell. A table needs a wanted column."""
+    paused = not scanner.fill() and not patient
+    head, whole = scanner.buffer, scanner.ended
     lines = _opening(head)
     filled = [line for line in lines if line.strip()]
     first_json = next(
@@ -43,22 +43,22 @@ def find_layout(
         # The line just above the first JSON is more likely a damaged record than a header.
         above = lines if first_json is None else lines[: max(first_json - 1, 0)]
         closed = [line for line in above if whole or line.endswith(b"\n")]
-        if header := find_header(closed, wanted):
-            return Table(header, fields)
-    full = whole or len(filled) >= OPENING_LINES or len(head) >= _OPENING_BYTES
+        if table := find_table(closed, wanted):
+            return table
+    full = whole or len(filled) >= _OPENING_LINES or len(head) >= _OPENING_BYTES
     if first_json is not None and b"\0" not in lines[0][:512]:
         return _json_layout(lines, first_json, full)
     if full or (paused and len(filled) > 2):
-        raise NoPosts(f"{name} {_describe(head, filled, wanted)}")
+        raise NoPosts(f"{scanner.name} {_describe(head, filled, wanted)}")
     return None
 
 
 def _opening(head: bytes) -> list[bytes]:
     lines: list[bytes] = []
     filled = 0
-    for line in islice(BytesIO(head), 100 * OPENING_LINES):
+    for line in islice(BytesIO(head), 100 * _OPENING_LINES):
         lines.append(line)
-        if (filled := filled + bool(line.strip())) == OPENING_LINES:
+        if (filled := filled + bool(line.strip())) == _OPENING_LINES:
             break
     return lines
 

@@ -6,7 +6,7 @@ from monitor.errors import UsageError
 from monitor.formats.fields import Fields
 
 
-class FileOptions(Fields, frozen=True, kw_only=True):
+class FileOptions(Fields, frozen=True):
     encoding: str | None = None  # UTF-8 if None; a byte-order mark overrules it
     follow: bool = False
     speed: float | None = None  # seconds of event time to each real second

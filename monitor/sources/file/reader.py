@@ -1,33 +1,48 @@
-"""Reads one file into batches, going on from a saved position where that still holds."""
+"""Reads one file into batches, going on from a saved position where that still holds.
+
+A bad record is skipped. A file that is being misread fails, and leaves no trace if it has no post.
+"""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from threading import Event as Flag
 from typing import Any
 
+import msgspec
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from monitor.errors import MonitorError
-from monitor.formats.decoder import Decoder
-from monitor.formats.fields import list_names, locate
-from monitor.formats.parsing import Malformed
-from monitor.formats.rows import RowDecoder
-from monitor.records import Batch, Checkpoint, Event, Skipped
-from monitor.sources.file.chunks import Chunk, Layout, NoPosts
-from monitor.sources.file.listing import display_name, is_pipe
-from monitor.sources.file.opening import open_blocks
+from monitor.formats.decoder import Decoder, open_object
+from monitor.formats.fields import list_names, locate, normalise
+from monitor.formats.parsing import Malformed, Misread, NotUtf8, parse
+from monitor.formats.plain import Plain, Rows
+from monitor.records import Batch, Checkpoint, Event, Outcome, Post, Skipped
+from monitor.sources.file.layouts import NoPosts, find_layout
 from monitor.sources.file.options import FileOptions
-from monitor.sources.file.position import Position, decode_position, position_name, stamp_of
-from monitor.sources.file.scanner import Scanner
+from monitor.sources.file.scanner import Mark, Scanner
+from monitor.sources.file.streams import display_name, is_pipe, open_blocks
 from monitor.sources.file.table import Table
-from monitor.sources.file.vetting import Vetting
 
 FEED = "replay"
+# A file is given up if it opens with this many malformed records, or records, and no post.
+MAX_OPENING_MALFORMED = 10_000
+MAX_OPENING_RECORDS = 1_000_000
+_ATTRIBUTES = {"time": "created_at", "author": "author", "lang": "lang", "url": "url"}
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 log = logging.getLogger(__name__)
+
+
+class Position(Struct, omit_defaults=True):
+    mark: Mark
+    records: int  # before the mark, blank ones aside
+    id_prefix: str
+    tail: "Position | None" = None  # past a last record with no newline, which may yet grow
+    stamp: str = ""  # the file as it was when read to its end
 
 
 class _Changed(Exception):
@@ -35,128 +50,202 @@ class _Changed(Exception):
 
 
 def read_file(
-    path: str, options: FileOptions, positions: dict[str, str], stop: Flag
+    path: str, options: FileOptions, positions: dict[str, str], stop: Flag, edited: bool = False
 ) -> Iterator[Batch | None]:
     """None says that nothing new has come. `positions` is kept up to date."""
-    key = None if is_pipe(path) else position_name(path)
-    saved = decode_position(positions.get(key)) if key else None
+    name = display_name(path)
+    if is_pipe(path):
+        with open_blocks(path, options, stop) as (blocks, _):
+            yield from read_stream(blocks, name, options)
+        return
+    key, stamp = os.fsencode(Path(path).resolve()).decode(errors="backslashreplace"), stamp_of(path)
     try:
-        yield from _Reading(path, key, options, positions, saved).batches(stop)
-    except _Changed:
-        log.info("%s has changed: reading it from its start", display_name(path))
-        yield from _Reading(path, key, options, positions, None, edited=True).batches(stop)
+        saved = None if edited else msgspec.json.decode(positions.get(key, ""), type=Position)
+    except msgspec.DecodeError:  # which only costs reading the file again
+        saved = None
+    if saved and saved.stamp == stamp and not options.follow:
+        log.info("%s was already read with these settings, and has not changed", name)
+        yield Batch([], Checkpoint(FEED, bytes_read=Path(path).stat().st_size))
+        return
+    with open_blocks(path, options, stop) as (blocks, tell):
+        scanner, reported = Scanner(blocks, name), 0
+        try:
+            for step in _Reading(scanner, options, piped=False, edited=edited).steps(saved, stamp):
+                if step is None:
+                    yield None
+                    continue
+                positions[key] = msgspec.json.encode(step[1]).decode()
+                before, reported = reported, tell()
+                yield Batch(step[0], Checkpoint(FEED, {key: positions[key]}, [], reported - before))
+        except _Changed:
+            log.info("%s has changed: reading it from its start", name)
+            yield from read_file(path, options, positions, stop, edited=True)
+        except NoPosts:
+            if not (options.follow and scanner.ended and stamp != stamp_of(path)):  # not rotated
+                raise
+
+
+def read_stream(blocks: Iterator[bytes], name: str, options: FileOptions) -> Iterator[Batch | None]:
+    """The same for what can be read only once, and so has no position."""
+    for step in _Reading(Scanner(blocks, name), options, piped=True).steps(None, ""):
+        yield Batch(step[0], Checkpoint(FEED)) if step else None
+
+
+def read_records(
+    path: str, header: Collection[str], encoding: str | None = None
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each record with its line, under normalised keys. A table has a column named in `header`."""
+    with open_blocks(path, FileOptions(encoding=encoding), Flag()) as (blocks, _):
+        scanner = Scanner(blocks, display_name(path))
+        while not (layout := find_layout(scanner, list(map(normalise, header)))):
+            pass
+        for records, line_of in filter(None, scanner.chunks(layout)):
+            for index, record in enumerate(records):
+                try:
+                    if isinstance(record, Malformed):
+                        raise record
+                    if isinstance(layout, Table):
+                        values = dict(zip(layout.names, record, strict=True))
+                    else:
+                        values = parse(_OBJECT, open_object(bytes(record).strip() or b"{}")[0])
+                except Malformed as error:
+                    raise MonitorError(f"{scanner.name}:{line_of(index)}: {error}") from None
+                if values:
+                    yield line_of(index), {normalise(key): value for key, value in values.items()}
+
+
+def stamp_of(path: str) -> str:
+    """Differs after any write or replacement. Empty while there is no such file."""
+    try:
+        status = Path(path).stat()
+    except FileNotFoundError:
+        return ""
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 class _Reading:
-    """One pass over a file. To the decoders it is the records' origin."""
+    """One pass over a file. To the decoder it is the records' origin."""
 
     def __init__(
-        self,
-        path: str,
-        key: str | None,
-        options: FileOptions,
-        positions: dict[str, str],
-        saved: Position | None,
-        edited: bool = False,
+        self, scanner: Scanner, options: FileOptions, piped: bool, edited: bool = False
     ) -> None:
-        self._path, self._key, self._options = path, key, options
-        self._positions, self._saved = positions, saved
-        self._name = display_name(path)
-        self._stamp = stamp_of(path) if key else ""
-        self._vetting = Vetting(
-            self._name,
-            options,
-            is_feed=saved is not None,
-            live=options.follow or not key,
-            edited=edited,
-        )
+        self._scanner, self._name, self._options = scanner, scanner.name, options
+        self._piped, self._live, self._edited = piped, piped or options.follow, edited
         self._line_of: Callable[[int], int] = int
-        self._bytes_read: Callable[[], int] = int
-        self._reported_bytes = 0
-        self.id_prefix = ""
-        self.count = 0
+        self._malformed = self._undecodable = 0
+        self._first_problem = self._first_undecodable = ""
+        self.id_prefix, self.count = "", 0
 
-    def batches(self, stop: Flag) -> Iterator[Batch | None]:
-        if self._saved and self._saved.stamp == self._stamp and not self._options.follow:
-            log.info("%s was already read with these settings, and has not changed", self._name)
-            yield Batch([], Checkpoint(FEED, bytes_read=Path(self._path).stat().st_size))
-            return
-        with open_blocks(self._path, self._options, stop) as (blocks, self._bytes_read):
-            scanner = Scanner(blocks, self._name)
-            try:
-                yield from self._scan(scanner)
-            except NoPosts:
-                rotated = self._options.follow and self._key and self._stamp != stamp_of(self._path)
-                if not (rotated and scanner.ended):
-                    raise
-
-    def reject(self, index: int, error: Malformed) -> Skipped:
-        return self._vetting.reject(self._line_of(index), error)
-
-    def _scan(self, scanner: Scanner) -> Iterator[Batch | None]:
-        wanted = self._options.text_names()
-        while not (layout := scanner.find_layout(self._options, wanted, patient=not self._key)):
+    def steps(
+        self, saved: Position | None, stamp: str
+    ) -> Iterator[tuple[list[Event], Position] | None]:
+        """Events with the position after them. They are held until a post shows it is a feed."""
+        scanner, options = self._scanner, self._options
+        while not (layout := find_layout(scanner, options.text_names(), patient=self._piped)):
             yield None
-        position = self._resume(scanner, self._saved) if self._saved else self._position(scanner)
-        decoder = self._decoder(layout)
-        for chunk in scanner.chunks(layout, single=self._options.speed is not None):
+        if saved:
+            self._resume(saved)
+        columns = layout.names if isinstance(layout, Table) else []
+        self._check_columns(columns)
+        decoder, table = Decoder(options), Plain(columns, options)
+        position, is_feed = saved, saved is not None
+        held: list[Event] = []
+        for chunk in scanner.chunks(layout, single=options.speed is not None):
             if chunk is None:
                 yield None
                 continue
-            before = self._position(scanner)
-            events = self._decode(decoder, chunk, scanner.lines)
-            scanner.pass_over(chunk)
-            position = self._position(scanner)
-            if scanner.in_tail:
-                position = replace(before, tail=position)
-            if (released := self._vetting.release(events, self.id_prefix)) is not None:
-                yield self._batch(released, position)
-        if not self._vetting.is_feed:
-            raise self._vetting.no_posts()
-        yield self._batch([], replace(position, stamp=self._stamp))
+            (records, self._line_of), before = chunk, (self.count, self.id_prefix)
+            self.id_prefix = self.id_prefix or _id_prefix(records, columns, options)
+            if isinstance(records, Rows):
+                events = table.to_events(records, self, 0)
+                self.count += len(events)
+            else:
+                events = decoder.decode_all(records, self)
+            position = Position(scanner.mark, self.count, self.id_prefix)
+            if scanner.tail_start:
+                position = Position(scanner.tail_start, *before, tail=position)
+            # Bad bytes among other damage are just damage. Nor do they end a stream under way.
+            lenient = options.encoding or (self._live and is_feed)
+            if 2 * self._undecodable > self._malformed and not lenient:
+                raise MonitorError(f"{self._first_undecodable} (or utf-8, to skip such lines)")
+            if is_feed:
+                yield events, position
+            elif is_feed := any(type(event) is not Skipped for event in events):
+                self._check_first_posts(events)
+                yield held + events, position
+            else:
+                held += events
+                if self._malformed >= MAX_OPENING_MALFORMED or len(held) >= MAX_OPENING_RECORDS:
+                    break
+        if not (is_feed and position):
+            raise self._no_posts(len(held))
+        yield [], replace(position, stamp=stamp)
 
-    def _position(self, scanner: Scanner) -> Position:
-        return Position(scanner.mark, self.count, self.id_prefix)
+    def reject(self, index: int, error: Malformed) -> Skipped:
+        problem = f"{self._name}:{self._line_of(index)}: {error}"
+        if isinstance(error, Misread):
+            raise MonitorError(problem)
+        if isinstance(error, NotUtf8):
+            self._undecodable += 1
+            self._first_undecodable = self._first_undecodable or problem
+        self._malformed += 1
+        self._first_problem = self._first_problem or problem
+        return Skipped(Outcome.MALFORMED, problem)
 
-    def _resume(self, scanner: Scanner, saved: Position) -> Position:
-        if not scanner.skip_to(saved.mark):
+    def _resume(self, saved: Position) -> None:
+        if not self._scanner.skip_to(saved.mark):
             raise _Changed
-        reached = saved.tail if saved.tail and scanner.skip_tail(saved.tail.mark) else saved
+        reached = saved.tail if saved.tail and self._scanner.skip_tail(saved.tail.mark) else saved
         self.id_prefix, self.count = reached.id_prefix, reached.records
-        log.info("%s: going on from line %s", self._name, f"{scanner.lines + 1:,}")
-        return saved
+        log.info("%s: going on from line %s", self._name, f"{reached.mark.lines + 1:,}")
 
-    def _decoder(self, layout: Layout) -> Decoder | RowDecoder:
-        if not isinstance(layout, Table):
-            return Decoder(self._options)
-        found = locate(layout.header.names, self._options)
+    def _check_columns(self, columns: Sequence[str]) -> None:
         for role, name in self._options.named().items():
-            if name and role not in found:
+            if columns and name and role not in locate(columns, self._options):
                 raise MonitorError(
                     f"{self._name} has no {name!r} column for --{role}-field, "
-                    f"only {list_names(layout.header.names)}"
+                    f"only {list_names(columns)}"
                 )
-        return RowDecoder(self._options)
 
-    def _decode(self, decoder: Decoder | RowDecoder, chunk: Chunk, lines: int) -> list[Event]:
-        self.id_prefix = self.id_prefix or _id_prefix(chunk.records)
-        self._line_of = lambda index: lines + chunk.line_of(index) + 1
-        return decoder.decode_all(chunk.records, self)
+    def _check_first_posts(self, events: list[Event]) -> None:
+        """Any JSON record may lack a key, so a misspelt one shows only in what comes out."""
+        for role, name in self._options.named().items():
+            attribute = _ATTRIBUTES.get(role)
+            if name and attribute and not any(getattr(event, attribute, None) for event in events):
+                log.warning("%s: its first posts have no %r for --%s-field", self._name, name, role)
+        ids = [event.post_id for event in events if isinstance(event, Post)]
+        if not ids or not all(post_id.startswith(self.id_prefix) for post_id in ids):
+            return
+        if name := self._options.id_field:
+            log.warning("%s: its first posts have no exact %r for --id-field", self._name, name)
+        if self._edited and not self._live:
+            log.warning(
+                "%s has no ids, so a post is known by its place. If lines were added or removed, "
+                "the posts after them now count twice: replay it into a new --db",
+                self._name,
+            )
 
-    def _batch(self, events: list[Event], position: Position) -> Batch:
-        moved = {self._key: position.encode()} if self._key else {}
-        self._positions |= moved
-        bytes_read = self._bytes_read()
-        progress, self._reported_bytes = bytes_read - self._reported_bytes, bytes_read
-        return Batch(events, Checkpoint(FEED, moved, bytes_read=progress))
+    def _no_posts(self, count: int) -> NoPosts:
+        if not count:
+            return NoPosts(f"{self._name} holds no posts: it has no records")
+        reason = self._first_problem or (
+            "they are counts, notices or rows with no text. If the text is in another field, "
+            "name it with --text-field"
+        )
+        return NoPosts(f"{self._name} holds no posts in {count:,} record(s): {reason}")
 
 
-def _id_prefix(records: Sequence[Any]) -> str:
-    """From the first record, which neither a new name, nor repacking, nor an append changes."""
+def _id_prefix(records: Sequence[Any], columns: Sequence[str], options: FileOptions) -> str:
+    """From the first record, which neither a new name, nor repacking, nor an append changes.
+
+    Stored posts have ids made this way, in which a row's time counts as an empty cell.
+    """
     for record in records:
-        if isinstance(record, Struct):
-            cells = asdict(record) | {"time": ""}  # which may be parsed already, or not yet
-            return xxh3_64_hexdigest("\0".join(cells.values()).encode())[:12] + "-"
+        if isinstance(record, list):
+            places = locate(columns, options)
+            at = places["time"][0].index if "time" in places and "clock" not in places else None
+            cells = [*record, ""] if at is None else [*record[:at], "", *record[at + 1 :]]
+            return xxh3_64_hexdigest("\0".join(cells).encode())[:12] + "-"
         if not isinstance(record, Malformed) and (text := bytes(record).strip()).startswith(b"{"):
             return xxh3_64_hexdigest(text.replace(b"\r", b""))[:12] + "-"
     return ""

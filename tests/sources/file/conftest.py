@@ -1,9 +1,9 @@
 import pytest
 
-from monitor.sources.file import opening
+from monitor.sources.file import streams
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Makes a small file span many batches."""
-    monkeypatch.setattr(opening, "BLOCK_BYTES", 256)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 256)

@@ -10,11 +10,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from monitor.errors import MonitorError, UsageError
-from monitor.escaping import for_csv
+from monitor.escaping import for_csv, unguard_cell
 from monitor.records import Post
-from monitor.sources.file import FileOptions, opening, read_records
-from monitor.sources.file.chunks import MAX_RECORD_BYTES
-from monitor.sources.file.header import Header
+from monitor.sources.file import FileOptions, read_records, streams
+from monitor.sources.file.scanner import MAX_RECORD_BYTES
 from monitor.sources.file.table import Table
 from tests.formats import samples
 from tests.sources.file.reading import jsonl, read, read_bytes, said, texts
@@ -71,7 +70,7 @@ VARIANTS = {
 @pytest.mark.parametrize("block", [1 << 20, 150])
 @pytest.mark.parametrize("name", VARIANTS)
 def test_a_file_as_people_save_it_gives_the_clean_files_posts(name, block, monkeypatch):
-    monkeypatch.setattr(opening, "BLOCK_BYTES", block if "CR" not in name else block + 100)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", block if "CR" not in name else block + 100)
     assert read_bytes(VARIANTS[name]) == POSTS
 
 
@@ -174,9 +173,10 @@ def test_headers_are_told_from_rows(content, expected):
         *("2027-01-02T09:00:00.9999999Z", "2027-01-02", "1798880400", ""),
     ],
 )
-def test_a_row_gives_the_same_post_on_the_fast_split_and_the_slow(time):
+def test_a_row_gives_the_same_post_whatever_ends_or_follows_it(time):
     content = f"text,date\nhi,{time}"
     assert read_bytes(content + "\n") == read_bytes(content)
+    assert read_bytes(content + "\nho,soon\n")[:1] == read_bytes(content)
 
 
 def test_a_misspelt_json_field_is_reported(caplog):
@@ -236,10 +236,10 @@ def test_a_line_past_the_limit_is_skipped(before, after, excess):
 
 
 def test_lines_that_each_reopen_a_quote_are_not_each_read_to_the_end():
-    layout, lines_read = Table(Header(["id", "text"], ","), FileOptions()), count()
+    layout, lines_read = Table(["id", "text"], ","), count()
     reader = layout._reader
-    layout._reader = lambda lines: reader(line for line, _ in zip(lines, lines_read, strict=False))
-    assert len(layout.split_any(b'1",x,"y\n' * 1000, last=True).records) == 1000
+    layout._reader = lambda lines: reader(map(lambda line, _: line, lines, lines_read))
+    assert len(layout.split(b'1",x,"y\n' * 1000, last=True, single=False).records) == 1000
     assert next(lines_read) < 5000
 
 
@@ -276,20 +276,25 @@ def test_any_text_survives_our_own_csv(written):
     AWKWARD,
     st.booleans(),
 )
-def test_the_fast_split_agrees_with_the_csv_module(rows, separator, line_end, rest, exported):
+def test_a_table_gives_the_rows_that_the_csv_module_wrote(
+    rows, separator, line_end, rest, exported
+):
     extra = ["keyword", "source", "post_id", "sentiment"] if exported else []
-    layout = Table(Header(["id", "text", *extra], separator), FileOptions())
-    written = table([[*row, *extra] for row in rows], delimiter=separator, lineterminator=line_end)
-    buffer = (written + rest).encode()
-    if fast := layout.split_tidy(buffer):
-        slow = layout.split_any(buffer[: fast.size])
-        assert (fast.records, fast.size, fast.lines) == (slow.records, slow.size, slow.lines)
+    layout = Table(["id", "text", *extra], separator, text=1)
+    rows = [[number, "long enough " + text, *extra] for number, text in rows]
+    rows = [row for row in rows if separator != "\t" or "\t" not in "".join(row)]
+    lines = [table([row], delimiter=separator, lineterminator="\r\n")[:-2] for row in rows]
+    written = "".join(line + line_end for line in lines).encode()
+    chunk = layout.split(written + rest.replace("\n", "").encode(), last=False, single=False)
+    restore = unguard_cell if exported else lambda cell: cell.replace("\r\n", "\n")
+    assert list(chunk.records) == [list(map(restore, row)) for row in rows]
+    assert (chunk.size, chunk.lines) == (len(written), written.count(b"\n"))
 
 
-def test_ordinary_csv_takes_the_fast_split():
-    layout = Table(Header(HEADER.split(","), ","), FileOptions())
-    rows = CSV.partition("\n")[2].encode()
-    assert layout.split_tidy(rows + b'5,"half').size == len(rows)
+def test_half_a_row_is_left_for_the_next_block():
+    layout, rows = Table(HEADER.split(","), ","), CSV.partition("\n")[2].encode()
+    for half in (b'5,"half', b'5,"half\n'):
+        assert layout.split(rows + half, last=False, single=False).size == len(rows)
 
 
 JSON_PIECES = st.sampled_from([*(json.dumps(record) for record in RECORDS), '{"text": "a"}', ""])
@@ -311,5 +316,5 @@ def test_the_events_never_depend_on_where_blocks_end(layout, pieces, block):
         opening_lines + opening_lines.partition("\n")[2] + "\n" + between.join(pieces)
     ).encode()
     whole = read_bytes(content)
-    with patch.object(opening, "BLOCK_BYTES", block):
+    with patch.object(streams, "BLOCK_BYTES", block):
         assert read("feed") == whole

@@ -1,51 +1,95 @@
-"""Reads every file that the user named, once or for as long as they grow."""
+"""Reads every file and folder that the user named, once or for as long as they grow."""
 
 import logging
+import os
+import re
+import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
 from threading import Event
 
 from monitor.errors import MonitorError
 from monitor.records import Batch
-from monitor.sources.file.chunks import NoPosts
-from monitor.sources.file.listing import STDIN, Promise, display_name, list_files
+from monitor.sources.file.layouts import NoPosts
 from monitor.sources.file.options import FileOptions
 from monitor.sources.file.pacing import pace
-from monitor.sources.file.position import stamp_of
-from monitor.sources.file.reader import read_file
-from monitor.sources.file.streams import Stopped
+from monitor.sources.file.reader import read_file, stamp_of
+from monitor.sources.file.streams import STDIN, Stopped, display_name, is_pipe, readable
 
 POLL_SECONDS = 0.1
+_PACKED = re.compile(r"(\.(gz|bz2|xz|zst|zstd|\d+))*$")  # with the numbers that rotation adds
+_FEEDS = {".jsonl", ".ndjson", ".json", ".csv", ".tsv"}
+_MAYBE_FEEDS = {"", ".js", ".txt", ".log", ".tab", ".jl", ".jsonlines"}
 
 log = logging.getLogger(__name__)
+
+
+class Promise(Enum):
+    """What a file's name, or the user's naming it, says of its content."""
+
+    FEED = auto()
+    MAYBE = auto()
+    OTHER = auto()
 
 
 def read_files(
     paths: Sequence[str], options: FileOptions, saved: Mapping[str, str], stop: Event
 ) -> Iterator[Batch]:
     """A file that fails does not keep the others from being read: its error comes at the end."""
-    batches = _Replay(paths, options, saved, stop).batches()
-    yield from pace(batches, options.speed, stop) if options.speed else filter(None, batches)
+    return pace(_Files(options, saved, stop).batches(paths), options.speed, stop)
 
 
-class _Replay:
+def total_bytes(paths: Sequence[str]) -> int | None:
+    """What the batches' `bytes_read` will add up to, or None if a pipe leaves that open."""
+    files = [path for path, promise in _list_files(paths).items() if promise is not Promise.OTHER]
+    return None if any(map(is_pipe, files)) else sum(Path(path).stat().st_size for path in files)
+
+
+def _list_files(paths: Sequence[str]) -> dict[str, Promise]:
+    """In the order given, with each folder's files in the order of their names."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    found: dict[str, Promise] = {}
+    for path in paths:
+        with readable(path):
+            if path == STDIN or not stat.S_ISDIR(os.stat(path).st_mode):  # noqa: PTH116
+                found[path] = Promise.FEED
+                continue
+            for parent, folders, names in os.walk(path, onerror=refuse):
+                folders[:] = sorted(n for n in folders if not n.startswith((".", "__MACOSX")))
+                files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+                for file in filter(Path.is_file, files):
+                    found.setdefault(str(file), _promise(file))
+    return found
+
+
+def _promise(file: Path) -> Promise:
+    name = file.name.lower()
+    suffix = Path(_PACKED.sub("", name, count=1)).suffix
+    if suffix in _FEEDS:
+        return Promise.FEED
+    could_be = suffix in _MAYBE_FEEDS or not suffix[1:].isalpha() or not name.endswith(suffix)
+    return Promise.MAYBE if could_be else Promise.OTHER
+
+
+class _Files:
     """Throughout, None in place of a batch says that nothing new has come."""
 
-    def __init__(
-        self, paths: Sequence[str], options: FileOptions, saved: Mapping[str, str], stop: Event
-    ) -> None:
-        self._paths, self._options, self._stop = paths, options, stop
-        self._positions = dict(saved)
+    def __init__(self, options: FileOptions, saved: Mapping[str, str], stop: Event) -> None:
+        self._options, self._positions, self._stop = options, dict(saved), stop
         self._failures: dict[str, MonitorError] = {}
         self._warnings: dict[str, str] = {}
         self._found_feed = False
 
-    def batches(self) -> Iterator[Batch | None]:
-        files = list_files(self._paths)
+    def batches(self, paths: Sequence[str]) -> Iterator[Batch | None]:
+        files = _list_files(paths)
         with suppress(Stopped):
             if self._options.follow:
-                yield from self._follow_all(files)
+                yield from self._follow_all(files, [path for path in paths if path not in files])
             else:
                 for path, promise in files.items():
                     yield from self._read(path, promise, alone=len(files) == 1)
@@ -53,7 +97,7 @@ class _Replay:
             others = f"{len(failures)} files failed; the first: " if len(failures) > 1 else ""
             raise MonitorError(f"{others}{failures[0]}")
         if not self._found_feed and not self._stop.is_set():
-            folders = ", ".join(map(display_name, self._paths))
+            folders = ", ".join(map(display_name, paths))
             raise NoPosts(f"found no feed in {folders}: name the files to read")
 
     def _read(self, path: str, promise: Promise, alone: bool) -> Iterator[Batch | None]:
@@ -68,18 +112,13 @@ class _Replay:
             passed_over = isinstance(error, NoPosts) and promise is Promise.MAYBE
             if not passed_over:
                 self._failures[path] = error
-            if not alone or passed_over:
-                self._warn(path, f"passing over a file: {error}" if passed_over else str(error))
+            # A followed file is tried again whenever it changes, and may fail alike each time.
+            if (passed_over or not alone) and self._warnings.get(path) != str(error):
+                self._warnings[path] = str(error)
+                log.warning("%s%s", "passing over a file: " * passed_over, error)
 
-    def _warn(self, path: str, message: str) -> None:
-        """A followed file is tried again whenever it changes, and may fail alike each time."""
-        if self._warnings.get(path) != message:
-            self._warnings[path] = message
-            log.warning("%s", message)
-
-    def _follow_all(self, files: dict[str, Promise]) -> Iterator[Batch | None]:
+    def _follow_all(self, files: dict[str, Promise], folders: list[str]) -> Iterator[Batch | None]:
         """Takes what each file has in turn, and looks for new files in the folders."""
-        folders = [path for path in self._paths if path not in files]
         alone = len(files) == 1 and not folders
         tails = {path: self._follow(path, promise, alone) for path, promise in files.items()}
         while tails or folders:
@@ -95,7 +134,7 @@ class _Replay:
                 return
             self._stop.wait(POLL_SECONDS)
             with suppress(MonitorError):  # a folder may be away for a moment
-                for path, promise in list_files(folders).items():
+                for path, promise in _list_files(folders).items():
                     if path not in files:
                         files[path], tails[path] = promise, self._follow(path, promise, alone)
 

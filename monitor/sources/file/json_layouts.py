@@ -1,4 +1,4 @@
-"""JSON objects that may span lines: in an array, or simply one after another."""
+"""JSON records: one on each line, or spanning lines, in an array or simply one after another."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from monitor.formats.parsing import FAILURES
-from monitor.sources.file.chunks import Chunk
+from monitor.sources.file.scanner import Chunk, whole_lines
 
 _ELEMENTS = msgspec.json.Decoder(list[Raw])
 _BETWEEN = re.compile(rb"[\s,;\[\]]*")
@@ -21,8 +21,17 @@ _GUESSES = 4
 _DEEPEST = 20_000  # far past what the parser takes; cutting here keeps the scan linear
 
 
+class JsonLines:
+    start, by_line = 0, True
+
+    def split(self, buffer: bytes, *, last: bool, single: bool) -> Chunk:
+        lines, size = whole_lines(buffer, last, single)
+        return Chunk(lines, size, len(lines) - last, int)
+
+
 class JsonArray(Struct):
     start: int
+    by_line = False
 
     def split(self, buffer: bytes, *, last: bool, single: bool) -> Chunk:
         records: list[bytes | Raw] = []

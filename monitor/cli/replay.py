@@ -1,6 +1,6 @@
 """`monitor replay`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -12,19 +12,17 @@ from monitor.cli.signals import stop_on_signal
 commands = typer.Typer()
 
 
-def _field(holds: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = Option(
-        metavar="NAME", help=f"The column or JSON key of the {holds}."
-    )
-    return option
+def _field(holds: str) -> Any:
+    return Option(metavar="NAME", help=f"The column or JSON key of the {holds}.")
 
 
 @commands.command()
 def replay(
-    files: Annotated[
+    context: typer.Context,
+    source: Annotated[
         list[str], Argument(metavar="FILE...", help="Files or folders; - is standard input.")
     ],
-    keyword: options.Watches = None,
+    keywords: options.Watches = None,
     follow: Annotated[bool, Option("--follow", help="Keep reading as the file grows.")] = False,
     speed: Annotated[
         float | None, Option(metavar="N", help="Pace by event time, at N times real speed.")
@@ -53,34 +51,11 @@ def replay(
 
     After a stop, the same command goes on from where it was.
     """
-    from monitor.cli.replaying import replay_files
-    from monitor.config import load_settings
-    from monitor.sources.file import FileOptions
+    from monitor.app.replay import replay
+    from monitor.cli.replay_view import showing_replay
 
-    settings = load_settings(
-        config,
-        keyword,
-        min_confidence=min_confidence,
-        lang=lang,
-        model=model,
-        referee=referee,
-        referee_model=referee_model,
-        db=db,
-    )
-    reading = FileOptions(
-        text_field=text_field,
-        id_field=id_field,
-        time_field=time_field,
-        author_field=author_field,
-        lang_field=lang_field,
-        url_field=url_field,
-        encoding=encoding,
-        date_order=date_order,
-        follow=follow,
-        speed=speed,
-    )
-    with stop_on_signal() as stop:
-        replay_files(files, reading, settings, stop)
+    with stop_on_signal() as stop, showing_replay() as progress:
+        replay(**context.params, stop=stop, progress=progress)
     if stop.is_set() and not follow:
         say("Stopped early. What was read is stored, and the same command goes on from there.")
         raise typer.Exit(128 + stop.signal_number)

@@ -3,86 +3,66 @@
 import logging
 import sys
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from datetime import datetime
-from operator import attrgetter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
+from monitor.app.replay import Progress, Summary
 from monitor.cli.output import say
-from monitor.cli.summary import describe
-from monitor.insight.alerts.detection import find_alerts
-from monitor.insight.alerts.wording import headline
-from monitor.pipeline.runner import Pipeline
-from monitor.records import Outcome, Receipt
-from monitor.store.database import Database
-from monitor.store.read.queries import read_models
-from monitor.store.state.alerts import Alert
+from monitor.cli.summary import announce, describe
 
 log = logging.getLogger(__name__)
 
 PROBLEMS_SHOWN = 5
 ALERTS_SHOWN = 20
-_TIME = attrgetter("created_at")
-
-
-def show_replay(pipeline: Pipeline, receipts: Iterable[Receipt], size: int | None) -> list[Alert]:
-    """Drives a replay to its end. Returns the alerts that a live monitor would have raised."""
-    started, database = time.monotonic(), pipeline.database
-    other_models = read_models(database) - {pipeline.judge.name}
-    outcomes: Counter[Outcome] = Counter()
-    keywords: set[str] = set()
-    extremes: list[datetime] = []
-    try:
-        with _progress_bar(size) as advance:
-            for receipt in receipts:
-                selection = receipt.selection
-                room = max(0, PROBLEMS_SHOWN - outcomes[Outcome.MALFORMED])
-                for problem in selection.problems[:room]:
-                    log.warning("skipped %s", problem)
-                outcomes.update(receipt.outcomes)
-                keywords.update(selection.keywords)
-                if other_models:
-                    other_models.difference_update(receipt.verdicts.models)
-                times = sorted([*extremes, *filter(None, map(_TIME, selection.posts))])
-                extremes = times[:1] + times[-1:]
-                advance(selection.checkpoint.bytes_read, outcomes.total())
-    finally:
-        if outcomes:
-            say(f"{describe(outcomes)} ({time.monotonic() - started:.1f} s)")
-    if not outcomes:
-        say("Nothing new to read.")
-    if outcomes[Outcome.NOT_MATCHED] and not keywords and not outcomes[Outcome.OTHER_LANGUAGE]:
-        say("Nothing matched. A keyword is one literal phrase: repeat --keyword for several.")
-    if outcomes[Outcome.OTHER_LANGUAGE] and not keywords:
-        say("The model reads English only; --lang any scores other languages all the same.")
-    if other_models:
-        say(f"Posts already scored by {', '.join(sorted(other_models))} keep their verdicts.")
-    if not (extremes and pipeline.settings.alerts.enabled):
-        return []
-    return _show_alerts(database, sorted(keywords), *extremes)
-
-
-def _show_alerts(
-    database: Database, keywords: list[str], first: datetime, last: datetime
-) -> list[Alert]:
-    alerts = find_alerts(database, keywords, first, last)
-    for alert in alerts[:ALERTS_SHOWN]:
-        say(f"Alert (not sent): {headline(alert)}")
-    if len(alerts) > ALERTS_SHOWN:
-        say(f"And {len(alerts) - ALERTS_SHOWN:,} more alerts.")
-    return alerts
 
 
 @contextmanager
-def _progress_bar(size: int | None) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function of the bytes just read and the records so far."""
-    if not sys.stderr.isatty():
-        yield lambda *_: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
+def showing_replay() -> Iterator[Progress]:
+    summary: Summary | None = None
+    started, problems_shown, advance_bar, stack = 0.0, 0, None, ExitStack()
 
-    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("Starting", total=size)
-        yield lambda read, records: bar.update(task, advance=read, description=f"{records:,} read")
+    def show(latest: Summary) -> None:
+        nonlocal summary, started, problems_shown, advance_bar
+        if summary is None:
+            announce(latest.settings, latest.database)
+            advance_bar = _progress_bar(stack) if sys.stderr.isatty() else None
+        if latest is not summary:
+            summary, started = latest, time.monotonic()
+        for problem in latest.problems[problems_shown:PROBLEMS_SHOWN]:
+            log.warning("skipped %s", problem)
+        problems_shown = len(latest.problems)
+        if advance_bar:
+            advance_bar(latest)
+
+    try:
+        with stack:
+            yield show
+    finally:
+        if summary and summary.outcomes:
+            say(f"{describe(summary.outcomes)} ({time.monotonic() - started:.1f} s)")
+    from monitor.insight.alerts.wording import headline
+
+    assert summary
+    for note in summary.notes:
+        say(note)
+    for alert in summary.alerts[:ALERTS_SHOWN]:
+        say(f"Alert (not sent): {headline(alert)}")
+    if len(summary.alerts) > ALERTS_SHOWN:
+        say(f"And {len(summary.alerts) - ALERTS_SHOWN:,} more alerts.")
+
+
+def _progress_bar(stack: ExitStack) -> Progress:
+    """It has no thread of its own, which would keep the replay from forking its reader."""
+    from rich import console, progress
+
+    bar = progress.Progress(
+        console=console.Console(stderr=True), transient=True, auto_refresh=False
+    )
+    task = stack.enter_context(bar).add_task("Starting", total=None)
+
+    def advance(summary: Summary) -> None:
+        read = f"{summary.outcomes.total():,} read"
+        bar.update(task, total=summary.size, completed=summary.bytes_read, description=read)
+        bar.refresh()
+
+    return advance

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from threading import Condition, Event, Thread
 from typing import TypeVar
 
@@ -70,11 +71,13 @@ def in_thread(
 
 @contextmanager
 def in_process(items: Iterable[T], kind: type[T], stop: Event) -> Iterator[Iterator[T]]:
-    """Pulls the items in a forked process, so enter this before starting any thread.
+    """Pulls the items in a forked process, if this one has no threads, and here if it has.
 
-    The items must be lazy, and end once `stop` is set. Where forking is unsafe they stay here.
+    The items must be lazy, and end once `stop` is set.
     """
-    if sys.platform != "linux":
+    # Libraries start threads that Python does not count. A pool's worker may have no children.
+    alone = sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
+    if not alone or multiprocessing.current_process().daemon:
         yield iter(items)
         return
     context = multiprocessing.get_context("fork")

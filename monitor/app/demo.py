@@ -2,12 +2,21 @@
 
 import math
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from random import Random
+from threading import Event
 from typing import NamedTuple
 
-from monitor.config import Watch
-from monitor.records import Post
+from msgspec.structs import replace
+
+from monitor.app.replay import Progress, replay_batches
+from monitor.config import Watch, load_settings
+from monitor.errors import MonitorError
+from monitor.records import Batch, Checkpoint, Post
+from monitor.store.database import open_database
+from monitor.store.read.queries import Filter, read_series
+from monitor.store.state.alerts import save_alerts
+from monitor.store.write.retention import clear
 
 SOURCE = "demo"
 MINUTES = 24 * 60
@@ -84,6 +93,26 @@ _OPENINGS = ("", "", "", "", "Honestly, ", "OK so ", "Well, ", "FYI ", "Today: "
 _CLOSINGS = ("", "", "", "", "", " #tech", " #gadgets", " @demo_user_1")
 _COLOURS = ("blue", "black", "green", "silver", "red", "white")
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
+
+
+def clear_demo(db: str) -> str:
+    """Empties the database of an earlier demo, and gives its name with no password in it."""
+    with open_database(db, write=True) as database:
+        sources = {source for _, source in read_series(database, Filter())}
+        if sources - {SOURCE}:
+            raise MonitorError(f"{database.name} holds real posts: give the demo another --db")
+        if sources:
+            clear(database)
+        return database.name
+
+
+def replay_demo(db: str, progress: Progress) -> None:
+    """Unlike other replays, it stores its alerts, for the dashboard to show."""
+    settings = replace(load_settings(db=db), watch=WATCHES)
+    day = Batch([*invented_day(datetime.now(UTC))], Checkpoint("replay"))
+    summary = replay_batches(lambda _: [day], settings, SOURCE, progress, Event())
+    with open_database(db, write=True) as database:
+        save_alerts(database, summary.alerts)
 
 
 def invented_day(end: datetime) -> Iterator[Post]:

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.cli.demo_feed import WATCHES, invented_day
+from monitor.app.demo import WATCHES, invented_day
 from monitor.insight.alerts.detection import find_alerts
 from monitor.insight.alerts.wording import explain
 from monitor.sentiment.vote.ensemble import load_ensemble

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -31,6 +32,11 @@ class Outcome(StrEnum):
     DELETION = "deletion"
     NOT_A_POST = "not a post"
     MALFORMED = "malformed"
+
+
+def by_name(counts: Counter[Outcome]) -> dict[str, Any]:
+    """As the Python API gives them: `read`, `stored`, `not_matched` and so on."""
+    return {"read": counts.total()} | {outcome.name.lower(): counts[outcome] for outcome in Outcome}
 
 
 class Post(Struct, array_like=True, tag=0, gc=False):

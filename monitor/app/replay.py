@@ -18,9 +18,9 @@ from xxhash import xxh3_64_hexdigest
 from monitor.config import Settings, load_settings
 from monitor.errors import MissingDatabase, UsageError
 from monitor.matching import Matcher, keywords_of
-from monitor.pipeline.overlap import in_process
+from monitor.pipeline.overlap import can_fork, in_process
 from monitor.pipeline.stages import commit, select
-from monitor.records import Batch, Outcome, Receipt, Selection
+from monitor.records import Batch, Outcome, Receipt, Selection, by_name
 from monitor.sources.file import FileOptions, is_frame, read_files, read_memory, total_bytes
 from monitor.times import DateOrder
 
@@ -75,8 +75,8 @@ def replay(
 ) -> dict[str, Any]:
     """`monitor replay` of a path, several paths, an iterable of dicts, or a DataFrame.
 
-    Returns `records`, `outcomes`, the first `problems`, `notes` and `alerts`. Setting `stop` ends
-    it once what was read is stored. `progress` is called at the start and after each commit.
+    Returns the count of each outcome, the first `problems`, `notes` and `alerts`. Setting `stop`
+    ends it once what was read is stored. `progress` is called at the start and after each commit.
     """
     scoring = {"model": model, "referee": referee, "referee_model": referee_model}
     settings = load_settings(
@@ -101,13 +101,8 @@ def replay(
         summary = replay_batches(read, settings, scope, progress, stop, size, in_this_thread)
     from monitor.store.state.alerts import as_row
 
-    return {
-        "records": summary.outcomes.total(),
-        "outcomes": {outcome.value: summary.outcomes[outcome] for outcome in Outcome},
-        "problems": summary.problems,
-        "notes": summary.notes,
-        "alerts": list(map(as_row, summary.alerts)),
-    }
+    details = {"problems": summary.problems, "notes": summary.notes}
+    return by_name(summary.outcomes) | details | {"alerts": list(map(as_row, summary.alerts))}
 
 
 def _paths_or_records(source: Any) -> tuple[list[str], Iterable[Any]]:
@@ -154,9 +149,10 @@ def replay_batches(
             saved = read_positions(held, scope)
             progress(Summary(settings, held, size))
     with ExitStack() as stack:
-        if not in_this_thread:
-            selected = select(read(saved), settings.watch, settings.lang, LINGER)
-            selections = stack.enter_context(in_process(selected, Selection, stop))
+        batches = read(saved)
+        selections = select(batches, settings.watch, settings.lang, LINGER)
+        if can_fork() and not in_this_thread:
+            selections = stack.enter_context(in_process(selections, Selection, stop))
         from monitor.pipeline.scoring import load_judge
         from monitor.store.database import open_database
         from monitor.store.write.writer import Writer
@@ -164,8 +160,9 @@ def replay_batches(
         judge = load_judge(settings)  # first, so that a bad model leaves no database behind
         database = stack.enter_context(open_database(settings.db, True, patience, stop))
         writer = Writer(database, settings.min_confidence, keywords_of(settings.watch), scope)
+        receipts: Iterable[Receipt]
         if in_this_thread:
-            matched = map(Matcher(settings.watch, settings.lang).select, read(saved))
+            matched = map(Matcher(settings.watch, settings.lang).select, batches)
             receipts = (writer.commit(each, judge.judge(each.texts)) for each in matched)
         else:
             receipts = commit(selections, judge, writer)
@@ -203,5 +200,5 @@ def _sum_up(
     if other_models:
         note(f"Posts already scored by {', '.join(sorted(other_models))} keep their verdicts.")
     if extremes and summary.settings.alerts.enabled:
-        summary.alerts = find_alerts(summary.database, sorted(keywords), *extremes)
+        summary.alerts = find_alerts(summary.database, sorted(keywords), extremes[0], extremes[-1])
     return summary

@@ -21,7 +21,7 @@ from monitor.config import Settings, load_settings
 from monitor.insight.alerts.watcher import alerting
 from monitor.pipeline.scoring import load_judge
 from monitor.pipeline.stages import commit, select
-from monitor.records import Judge, Outcome, Receipt
+from monitor.records import Judge, Receipt, by_name
 from monitor.sources import KAFKA
 from monitor.sources.live.clock import Clock
 from monitor.store.database import Database, open_database
@@ -82,10 +82,10 @@ def run(
         with start_run(settings, kinds, limit, ending) as started:
             deque(started.receipts, maxlen=0)
             sources = {
-                name: condition._asdict() | _summary(started.counts[name])
+                name: condition._asdict() | by_name(started.counts[name])
                 for name, condition in started.conditions().items()
             }
-        return _summary(sum(started.counts.values(), Counter())) | {"sources": sources}
+        return by_name(sum(started.counts.values(), Counter())) | {"sources": sources}
 
     # In another thread, so that a KeyboardInterrupt never strikes in the middle of the work.
     with ThreadPoolExecutor(1) as pool:
@@ -138,7 +138,3 @@ def start_run(
 def _prune(database: Database, retention: timedelta) -> None:
     if count := prune(database, datetime.now(UTC) - retention):
         log.info("retention: erased the text and author of %d result(s)", count)
-
-
-def _summary(counts: Counter[Outcome]) -> dict[str, Any]:
-    return {"read": counts.total()} | {outcome.name.lower(): counts[outcome] for outcome in Outcome}

@@ -69,17 +69,15 @@ def in_thread(
             changed.notify()
 
 
+def can_fork() -> bool:
+    """Only with no threads, even a library's own. A pool's worker may have no children."""
+    alone = sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
+    return alone and not multiprocessing.current_process().daemon
+
+
 @contextmanager
 def in_process(items: Iterable[T], kind: type[T], stop: Event) -> Iterator[Iterator[T]]:
-    """Pulls the items in a forked process, if this one has no threads, and here if it has.
-
-    The items must be lazy, and end once `stop` is set.
-    """
-    # Libraries start threads that Python does not count. A pool's worker may have no children.
-    alone = sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
-    if not alone or multiprocessing.current_process().daemon:
-        yield iter(items)
-        return
+    """Pulls the items in a forked process. They must be lazy, and end once `stop` is set."""
     context = multiprocessing.get_context("fork")
     near, far = context.Pipe()
     child = context.Process(target=_send, args=(items, far, near, stop))

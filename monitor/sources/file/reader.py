@@ -216,8 +216,8 @@ class _Reading:
         ids = [event.post_id for event in events if isinstance(event, Post)]
         if not ids or not all(post_id.startswith(self.id_prefix) for post_id in ids):
             return
-        if name := self._options.id_field:
-            log.warning("%s: its first posts have no exact %r for --id-field", self._name, name)
+        if field := self._options.id_field:
+            log.warning("%s: its first posts have no exact %r for --id-field", self._name, field)
         if self._edited and not self._live:
             log.warning(
                 "%s has no ids, so a post is known by its place. If lines were added or removed, "

@@ -179,8 +179,8 @@ def _tail_blocks(file: BufferedReader, path: str, size: int) -> Iterator[bytes]:
     """Ends once the file is truncated or rewritten, or is drained and another has its name."""
 
     def read(start: int, size: int) -> bytes:
-        file.raw.seek(start)  # past the buffer, which would show the file as it used to be
-        return file.raw.read(size) or b""
+        os.lseek(file.fileno(), start, os.SEEK_SET)  # the buffer would show the file as it was
+        return os.read(file.fileno(), size)
 
     first, last, offset = b"", b"", 0
     while True:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 _ACTS_ON_TERMINAL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LEFT_RAW_BY_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xa8\xa9]")
@@ -24,19 +24,18 @@ def for_json_lines(encoded: bytes) -> bytes:
     return _LEFT_RAW_BY_JSON.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), encoded)
 
 
-def for_csv(rows: Iterable[Sequence[object]]) -> str:
+def for_csv(rows: Iterable[Iterable[object]]) -> str:
     """CSV lines in which no cell is a formula or holds a terminal escape."""
     lines = io.StringIO()
     csv.writer(lines).writerows(
-        [guard_cell(cell) if isinstance(cell, (str, list)) else cell for cell in row]
-        for row in rows
+        [guard_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return lines.getvalue()
 
 
-def guard_cell(cell: str | list[str]) -> str:
+def guard_cell(text: str) -> str:
     """Spells controls as `\\x1b` and puts an apostrophe before a formula, both reversibly."""
-    text = _ACTS_IN_CELL.sub(_spell_out, "\n".join(cell) if isinstance(cell, list) else cell)
+    text = _ACTS_IN_CELL.sub(_spell_out, text)
     return "'" + text if _FORMULA.match(text) else text
 
 

@@ -1,6 +1,6 @@
 """Volume and mood per keyword or over time, and what a reader must know beside the rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from operator import attrgetter
 from pathlib import Path
@@ -61,7 +61,8 @@ class Report:
         )
         self.keywords = [row.keyword for row in self._totals]  # the busiest first
 
-    def table(self, explain: bool) -> Table:
+    def table(self, explain: bool, cell: Callable[[list[str]], object] = list) -> Table:
+        """`cell` makes one cell of a list of terms or of posts."""
         if self._every and explain:
             raise UsageError("--explain gives one answer per keyword: give it or --every, not both")
         if self._every:
@@ -72,7 +73,9 @@ class Report:
                 for row in self._periods
             )
         if explain:
-            rows = ((*astuple(row), *self._explained(row.keyword)) for row in self._totals)
+            rows = (
+                (*astuple(row), *map(cell, self._explained(row.keyword))) for row in self._totals
+            )
             return (*KeywordTotals.__struct_fields__, *EXPLAINED), rows
         return KeywordTotals.__struct_fields__, map(astuple, self._totals)
 

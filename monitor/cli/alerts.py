@@ -36,5 +36,5 @@ def alerts(
             say(f"Sent a test message to {address}.")
         return
     found = list_alerts(make_filter(keyword, source, since, until), detect, db, config)
-    if not write_rows(Alert.__struct_fields__, ([*row.values()] for row in found), form):
+    if not write_rows(Alert.__struct_fields__, found, form):
         say("No alert fits." if detect else "No stored alert fits; --detect searches the posts.")

@@ -11,7 +11,7 @@ import msgspec
 from monitor.cli.options import OutputFormat
 from monitor.escaping import for_csv, for_json_lines, for_terminal
 
-Row = Sequence[object]
+Row = Sequence[object] | dict[str, object]  # a dict has the columns as keys, in order
 PAGE_ROWS = 1000
 
 
@@ -71,26 +71,31 @@ def _encode(text: str) -> bytes:
 def _jsonl(columns: Sequence[str], pages: Iterator[Sequence[Row]]) -> Iterator[bytes]:
     record, encoder = msgspec.defstruct("Record", columns, gc=False), msgspec.json.Encoder()
     for page in pages:
-        yield for_json_lines(encoder.encode_lines([record(*row) for row in page]))
+        records = page if isinstance(page[0], dict) else [record(*row) for row in page]
+        yield for_json_lines(encoder.encode_lines(records))
 
 
 def _csv(columns: Sequence[str], pages: Iterator[Sequence[Row]]) -> Iterator[bytes]:
     for page in chain([[columns]], pages):
-        yield for_csv(page).encode()
+        yield for_csv(map(_cells, page)).encode()
 
 
 def _table(columns: Sequence[str], pages: Iterator[Sequence[Row]]) -> Iterator[bytes]:
     """The first page sets the widths. No cell is cut: a longer one pushes its line along."""
     template = ""
     for page in pages:
-        lines = [[_cell(value) for value in row] for row in page]
+        lines = [[_cell(value) for value in _cells(row)] for row in page]
         if not template:
             lines.insert(0, list(columns))
             template = "  ".join(
                 f"{{:{'>' if isinstance(sample, int | float) else '<'}{max(map(len, cells))}}}"
-                for sample, cells in zip(page[0], zip(*lines, strict=True), strict=True)
+                for sample, cells in zip(_cells(page[0]), zip(*lines, strict=True), strict=True)
             )
         yield _encode("".join(template.format(*line).rstrip() + "\n" for line in lines))
+
+
+def _cells(row: Row) -> Iterable[object]:
+    return row.values() if isinstance(row, dict) else row
 
 
 def _cell(value: object) -> str:

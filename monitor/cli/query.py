@@ -40,7 +40,6 @@ def query(
     from monitor.app.query import list_series, query
     from monitor.store.read.queries import COLUMNS
 
-    columns = TABLE_COLUMNS if form is OutputFormat.TABLE else COLUMNS
     cut_short = limit is None and form is OutputFormat.TABLE and sys.stdout.isatty()
     rows = query(
         keywords=keyword,
@@ -54,7 +53,10 @@ def query(
         db=db,
         config=config,
     )
-    count = write_rows(columns, map(itemgetter(*columns), rows), form)
+    if form is OutputFormat.TABLE:
+        count = write_rows(TABLE_COLUMNS, map(itemgetter(*TABLE_COLUMNS), rows), form)
+    else:
+        count = write_rows(COLUMNS, rows, form)
     if not count:
         held = [f"{keyword} on {source}" for keyword, source in list_series(db, config)]
         more = ", …" * (len(held) > 10)

@@ -43,7 +43,8 @@ def report(
     wanted, as_table = make_filter(keyword, source, since, until, tz), form is OutputFormat.TABLE
     with open_database(load_settings(config, db=db).db) as database:
         found = Report(database, wanted, every, tz)
-        write_rows(*fitted(found.table(bool(explain) and not as_table), form), form)
+        cell = "\n".join if form is OutputFormat.CSV else list
+        write_rows(*fitted(found.table(bool(explain) and not as_table, cell), form), form)
         for note in found.notes():
             say(note)
         if as_table and sys.stdout.isatty():

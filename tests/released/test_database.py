@@ -136,7 +136,7 @@ def test_a_killed_migration_changes_nothing_and_the_next_command_does_it(release
 
 
 def test_nothing_is_migrated_under_an_older_monitor(released):
-    # It beats no heart and writes nothing, yet may do so at any moment.
+    # A followed file has no heartbeat, and may bring a post at any moment.
     Path("quiet.jsonl").touch()
     with start(MONITOR, "replay quiet.jsonl --follow -k acme", released) as older:
         try:

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Connection, Select, Text, bindparam, func, select
 
-from monitor.config import Settings, Watch
+from monitor.config import Watch
 from monitor.errors import UsageError
 from monitor.store.database import Database
 from monitor.store.schema.posts import SPANS, UNDATED, models, results, totals
@@ -80,10 +80,6 @@ def find_series(connection: Connection, wanted: Filter) -> list[tuple[str, str]]
     """The pairs of keyword and source that have posts and that the filter admits."""
     pairs = select(totals.c.keyword, totals.c.source).where(totals.c.span.in_([UNDATED, SPANS[-1]]))
     return sorted((k, s) for k, s in connection.execute(pairs.distinct()) if wanted.admits(k, s))
-
-
-def with_stored_names(database: Database, settings: Settings) -> Settings:
-    return replace(settings, watch=as_stored(database, settings.watch))
 
 
 def as_stored(database: Database, watches: Sequence[Watch]) -> tuple[Watch, ...]:

@@ -7,12 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from monitor.app.query import query as query
+    from monitor.app.replay import replay as replay
+    from monitor.app.report import report as report
+    from monitor.app.run import run as run
     from monitor.sentiment.text.features import find_features as find_features
     from monitor.sentiment.vote.classifier import VoteClassifier as VoteClassifier
     from monitor.sentiment.vote.classifier import load_model as load_model
     from monitor.sentiment.vote.classifier import save_model as save_model
 
 _HOMES = {
+    "query": "app.query",
+    "replay": "app.replay",
+    "report": "app.report",
+    "run": "app.run",
     "find_features": "sentiment.text.features",
     "VoteClassifier": "sentiment.vote.classifier",
     "load_model": "sentiment.vote.classifier",

@@ -1,9 +1,11 @@
 """Times and durations: as users type them, as feeds write them, and as the database holds them."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
+from operator import attrgetter
 from typing import Literal
 
 from monitor.errors import UsageError
@@ -97,6 +99,12 @@ def parse_time(value: object, order: DateOrder | None = None) -> datetime | None
     else:
         raise ValueError
     return moment if moment is None or moment.tzinfo is UTC else _in_utc(moment)
+
+
+def parse_utc_times(values: Iterable[str]) -> list[datetime] | None:
+    """What `parse_time` gives for each, far sooner, if all are ISO times in UTC."""
+    moments = list(map(_from_iso, values))
+    return moments if list(map(attrgetter("tzinfo"), moments)).count(UTC) == len(moments) else None
 
 
 def _in_utc(moment: datetime, zone: tzinfo = UTC) -> datetime:

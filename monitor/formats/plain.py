@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import repeat
 from operator import attrgetter
 from typing import Any
@@ -23,6 +22,7 @@ from monitor.formats.parsing import (
     read_time,
 )
 from monitor.records import PLAIN_SOURCE, Event, Post
+from monitor.times import parse_utc_times
 
 _PLATFORMS = {name: name for name in ("x", "bluesky", "mastodon", "reddit")} | {"twitter": "x"}
 _PLATFORM_ID = re.compile(r"[1-9]\d{9,}$|at://|https?://|tag:|t[13]_")
@@ -104,7 +104,7 @@ class Plain:
         if not all(ids):
             prefix, numbered = origin.id_prefix, enumerate(ids, origin.count + 1)
             ids = [own or prefix + str(number).zfill(10) for number, own in numbered]
-        times = read("time", lambda value: read_time(value, self._order), _if_utc)
+        times = read("time", lambda value: read_time(value, self._order), parse_utc_times)
         authors, links = read("author", _author, _if_filled), read("url", _link, _if_filled)
         langs = read("lang", _language, lambda tags: tags.count("en") == len(tags) and tags)
         posts = map(Post, repeat(PLAIN_SOURCE), ids, texts, times, authors, langs, links)
@@ -156,11 +156,6 @@ def _if_filled(values: list[str]) -> list[str] | None:
 
 def _if_digits(ids: list[str]) -> list[str] | None:
     return ids if "".join(ids).isdigit() and all(ids) and max(map(len, ids)) <= 100 else None
-
-
-def _if_utc(times: list[str]) -> list[datetime] | None:
-    moments = list(map(datetime.fromisoformat, times))
-    return moments if list(map(attrgetter("tzinfo"), moments)).count(UTC) == len(moments) else None
 
 
 def _join(date: object, clock: object) -> object:

@@ -114,16 +114,17 @@ def test_dicts_may_be_in_any_format_and_a_bad_one_costs_only_itself():
     assert outcomes["malformed"] == 2
 
 
-def test_an_iterator_is_streamed_in_its_own_thread_and_its_error_loses_nothing(monkeypatch):
+@pytest.mark.parametrize("error", [ConnectionError, KeyboardInterrupt])
+def test_an_iterator_is_streamed_in_its_own_thread_and_its_error_loses_nothing(error, monkeypatch):
     def posts():
         with closing(sqlite3.connect(":memory:")) as connection:
             for number in range(5):
                 yield {"id": number, "text": connection.execute("select 'good'").fetchone()[0]}
         assert len(dump("monitor.db")["results"]) == 4
-        raise ConnectionError
+        raise error
 
     monkeypatch.setattr(memory, "_ROWS", 2)
-    with pytest.raises(ConnectionError):
+    with pytest.raises(error):
         replay(posts(), min_confidence=0)
     assert len(dump("monitor.db")["results"]) == 5
 

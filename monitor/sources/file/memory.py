@@ -50,7 +50,7 @@ def _as_json(records: Iterator[object], size: int) -> Iterator[bytes]:
         lines: list[bytes] = []
         try:
             lines.extend(map(_as_line, islice(records, size)))
-        except Exception:  # what came before the iterable failed is still stored
+        except BaseException:  # what came before a failure or an interrupt is still stored
             yield b"".join(lines)
             raise
         if not lines:

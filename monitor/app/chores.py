@@ -3,8 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import timedelta
-from threading import Event, Thread, Timer
+from threading import Event, Thread
 
 from monitor.errors import MonitorError
 
@@ -14,21 +13,11 @@ LAST_ROUND = 2.0  # seconds; a chore that takes longer is left behind
 
 
 @contextmanager
-def stopping_after(duration: timedelta | None, stop: Event) -> Iterator[None]:
-    """Also sets `stop` on leaving, so that the sources hang up if their consumer fails."""
-    timer = Timer(duration.total_seconds() if duration else 0, stop.set)
-    if duration:
-        timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
-        stop.set()
-
-
-@contextmanager
 def repeating(chore: Callable[[], None], pause: float, stop: Event) -> Iterator[None]:
-    """A MonitorError is logged and the chore tried again. A bug sets `stop`, and is raised."""
+    """A MonitorError is logged and the chore tried again. A bug sets `stop`, and is raised.
+
+    Leaving sets `stop` too, so that the sources hang up if their consumer fails.
+    """
     left, bugs = Event(), list[Exception]()
 
     def repeat() -> None:
@@ -49,6 +38,7 @@ def repeating(chore: Callable[[], None], pause: float, stop: Event) -> Iterator[
     try:
         yield
     finally:
+        stop.set()
         left.set()
         thread.join(LAST_ROUND)
     if bugs:

@@ -3,23 +3,27 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from functools import partial
 from pkgutil import resolve_name
-from threading import Event
+from threading import Event, Timer
 from typing import Any
 
+from msgspec.structs import replace
+
+from monitor.app.heartbeat import Conditions, beating
 from monitor.conditions import USUAL_LAG, position_name
 from monitor.config import Settings
 from monitor.errors import UsageError
 from monitor.records import Outcome
 from monitor.sources import KAFKA, SOURCES
 from monitor.sources.live import Saved, Source
-from monitor.sources.live.clock import Clock
 from monitor.sources.live.hub import Hub
-from monitor.sources.live.link import Link
+from monitor.sources.live.link import Clock, Link
 from monitor.store.database import Database
+from monitor.store.read.queries import as_stored
 from monitor.store.state.feeds import read_positions
 from monitor.store.state.health import LIVE_SCOPE, is_followed_elsewhere
 from monitor.store.state.spend import SpendLedger
@@ -53,23 +57,51 @@ def choose_sources(settings: Settings, given: str | Sequence[str] | None) -> Kin
     return kinds
 
 
-def open_hub(
-    kinds: Kinds, settings: Settings, database: Database, stop: Event, clock: Clock
-) -> Hub:
-    """Connects nothing yet."""
-    saved = Saved(
-        database.id,
-        (settings.lang, settings.min_confidence),
-        partial(read_positions, database, LIVE_SCOPE),
-        lambda source: is_followed_elsewhere(database, source, clock.now()),
-        SpendLedger(database),
-    )
-    keywords, positions, sources = [watch.name for watch in settings.watch], saved.positions(), []
-    positions = {**positions, **_handed_over(list(kinds), keywords, positions, clock.now())}
-    for name, kind in kinds.items():
-        link = Link(name, keywords, positions, clock, stop)
-        sources.append(kind(settings.section(name, kind.section), settings.watch, link, saved))
-    return Hub(sources)
+class Following:
+    """A monitor's sources. They connect once `hub.batches` is read."""
+
+    def __init__(
+        self, settings: Settings, kinds: Kinds, database: Database, stop: Event, clock: Clock
+    ) -> None:
+        settings = replace(settings, watch=as_stored(database, settings.watch))
+        self.settings, self.database, self.stop = settings, database, stop
+        self.keywords = [watch.name for watch in settings.watch]
+        self.counts = {name: Counter[Outcome]() for name in kinds}  # where the records went
+        self._problems, self._problems_since = 0, time.monotonic()
+        saved = Saved(
+            database.id,
+            (settings.lang, settings.min_confidence),
+            partial(read_positions, database, LIVE_SCOPE),
+            lambda source: is_followed_elsewhere(database, source, clock.now()),
+            SpendLedger(database),
+        )
+        positions, sources = dict(saved.positions()), []
+        positions |= _handed_over(list(kinds), self.keywords, positions, clock.now())
+        for name, kind in kinds.items():
+            link = Link(name, self.keywords, positions, clock, stop)
+            sources.append(kind(settings.section(name, kind.section), settings.watch, link, saved))
+        self.hub = Hub(sources)
+
+    @contextmanager
+    def at_work(self, limit: timedelta | None, state: Callable[[], Conditions]) -> Iterator[None]:
+        """Keeps a heartbeat, and stops after `limit`. Leave it after the last commit."""
+        timer = Timer(limit.total_seconds() if limit else 0, self.stop.set)
+        with closing(self.hub), beating(self.database, self.keywords, state, self.stop):
+            if limit:
+                timer.start()
+            try:
+                yield
+            finally:
+                timer.cancel()
+
+    def count(self, source: str, outcomes: Mapping[Outcome, int], problems: Sequence[str]) -> None:
+        """A counter is replaced whole, so any thread may read it."""
+        self.counts[source] = self.counts[source] + Counter(outcomes)
+        if time.monotonic() > self._problems_since + PROBLEMS_PERIOD:
+            self._problems, self._problems_since = 0, time.monotonic()
+        for problem in problems[: MOST_PROBLEMS - self._problems]:
+            log.warning("%s: skipped a malformed record: %s", source, problem)
+            self._problems += 1
 
 
 def _handed_over(
@@ -83,19 +115,3 @@ def _handed_over(
         if left and left < to_text(now - USUAL_LAG) and known.keys().isdisjoint(names):
             positions |= {position_name(name, keyword): left for name in names}
     return positions
-
-
-class Counts(dict[str, Counter[Outcome]]):
-    """Where each source's records went. A counter is replaced whole, so any thread may read it."""
-
-    def __init__(self, sources: Iterable[str]) -> None:
-        super().__init__((source, Counter()) for source in sources)
-        self._problems, self._problems_since = 0, time.monotonic()
-
-    def add(self, source: str, outcomes: Mapping[Outcome, int], problems: Sequence[str]) -> None:
-        self[source] = self[source] + Counter(outcomes)
-        if time.monotonic() > self._problems_since + PROBLEMS_PERIOD:
-            self._problems, self._problems_since = 0, time.monotonic()
-        for problem in problems[: MOST_PROBLEMS - self._problems]:
-            log.warning("%s: skipped a malformed record: %s", source, problem)
-            self._problems += 1

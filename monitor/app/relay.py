@@ -7,19 +7,14 @@ from contextlib import closing
 from datetime import timedelta
 from threading import Event
 
-from msgspec.structs import replace
-
-from monitor.app.chores import stopping_after
-from monitor.app.following import PATIENCE, Counts, choose_sources, open_hub
-from monitor.app.heartbeat import beating
+from monitor.app.following import PATIENCE, Following, choose_sources
 from monitor.config import Settings
 from monitor.errors import UsageError
 from monitor.records import Outcome
 from monitor.sources import KAFKA
 from monitor.sources.kafka.publisher import Publisher
-from monitor.sources.live.clock import Clock
+from monitor.sources.live.link import Clock
 from monitor.store.database import open_database
-from monitor.store.read.queries import as_stored
 from monitor.store.state.feeds import save_checkpoint
 from monitor.store.state.health import LIVE_SCOPE
 
@@ -33,21 +28,16 @@ def relay(
     if KAFKA in map(str.lower, sources):
         raise UsageError("the relay writes to Kafka: to read it, use `monitor run --source kafka`")
     kinds = choose_sources(settings, sources)
-    published, skipped = Counter[str](), Counts(kinds)
+    published = Counter[str]()
     with (
         closing(Publisher(settings.kafka, stop)) as publisher,
         open_database(settings.db, True, PATIENCE, stop) as database,
     ):
-        settings = replace(settings, watch=as_stored(database, settings.watch))
-        keywords, topic = [watch.name for watch in settings.watch], settings.kafka.topic
-        hub = open_hub(kinds, settings, database, stop, Clock())
-        names = ", ".join(keywords)
+        following = Following(settings, kinds, database, stop, Clock())
+        hub, keywords = following.hub, following.keywords
+        names, topic = ", ".join(keywords), settings.kafka.topic
         log.info("Relaying %s to the topic %s; database %s", names, topic, database.name)
-        with (
-            hub,
-            beating(database, keywords, lambda: publisher.overrule(hub.conditions()), stop),
-            stopping_after(limit, stop),
-        ):
+        with following.at_work(limit, lambda: publisher.overrule(hub.conditions())):
             for batch in hub.batches(stop) if publisher.wait_for_topic() else ():
                 checkpoint, left_out = batch.checkpoint, publisher.publish(batch, keywords)
                 counts = Counter(each.outcome for each in left_out)  # the workers count the rest
@@ -56,9 +46,9 @@ def relay(
                         connection, database.backend, checkpoint, counts, LIVE_SCOPE, keywords
                     )
                 problems = [each.problem for each in left_out if each.outcome is Outcome.MALFORMED]
-                skipped.add(checkpoint.feed, counts, problems)
+                following.count(checkpoint.feed, counts, problems)
                 published[checkpoint.feed] += len(batch.events) - len(left_out)
     return {
-        name: {"published": count} | {outcome.value: n for outcome, n in skipped[name].items()}
+        name: {"published": count} | {o.value: n for o, n in following.counts[name].items()}
         for name, count in published.items()
     }

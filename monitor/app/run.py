@@ -2,30 +2,26 @@
 
 import logging
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec.structs import replace
-
-from monitor.app.chores import repeating, stopping_after
+from monitor.app.chores import repeating
 from monitor.app.filters import as_typed
-from monitor.app.following import PATIENCE, Counts, Kinds, choose_sources, open_hub
-from monitor.app.heartbeat import Conditions, beating
+from monitor.app.following import PATIENCE, Following, Kinds, choose_sources
 from monitor.config import Settings, load_settings
 from monitor.insight.alerts.watcher import alerting
 from monitor.pipeline.scoring import load_judge
 from monitor.pipeline.stages import commit, select
 from monitor.records import Judge, Receipt, by_name
 from monitor.sources import KAFKA
-from monitor.sources.live.clock import Clock
+from monitor.sources.live.link import Clock
 from monitor.store.database import Database, open_database
-from monitor.store.read.queries import as_stored
 from monitor.store.state.health import LIVE_SCOPE
 from monitor.store.write.retention import prune
 from monitor.store.write.writer import Writer
@@ -34,16 +30,6 @@ from monitor.times import parse_duration
 log = logging.getLogger(__name__)
 
 PRUNE_EVERY = timedelta(minutes=10).total_seconds()
-
-
-class Run(NamedTuple):
-    """A monitor at work. Its sources connect once `receipts` is read."""
-
-    settings: Settings  # with the keywords spelt as in the database
-    database: Database
-    conditions: Callable[[], Conditions]
-    counts: Counts
-    receipts: Iterator[Receipt]
 
 
 def run(
@@ -79,13 +65,13 @@ def run(
     ending = Event()  # not `stop`, which the caller may share between monitors
 
     def follow() -> dict[str, Any]:
-        with start_run(settings, kinds, limit, ending) as started:
-            deque(started.receipts, maxlen=0)
+        with start_run(settings, kinds, limit, ending) as (following, receipts):
+            deque(receipts, maxlen=0)
             sources = {
-                name: condition._asdict() | by_name(started.counts[name])
-                for name, condition in started.conditions().items()
+                name: condition._asdict() | by_name(following.counts[name])
+                for name, condition in following.hub.conditions().items()
             }
-        return by_name(sum(started.counts.values(), Counter())) | {"sources": sources}
+        return by_name(sum(following.counts.values(), Counter())) | {"sources": sources}
 
     # In another thread, so that a KeyboardInterrupt never strikes in the middle of the work.
     with ThreadPoolExecutor(1) as pool:
@@ -107,32 +93,30 @@ def start_run(
     stop: Event,
     judge: Judge | None = None,
     clock: Clock | None = None,
-) -> Iterator[Run]:
+) -> Iterator[tuple[Following, Iterator[Receipt]]]:
     """The wiring behind `run`, for a caller that watches each commit. Leaving it sets `stop`."""
     judge = judge or load_judge(settings)
     with open_database(settings.db, True, PATIENCE, stop) as database, ExitStack() as stack:
-        settings = replace(settings, watch=as_stored(database, settings.watch))
-        keywords, counts = [watch.name for watch in settings.watch], Counts(kinds)
+        following = Following(settings, kinds, database, stop, clock or Clock())
+        hub, keywords = following.hub, following.keywords
         writer = Writer(database, settings.min_confidence, keywords, LIVE_SCOPE)
         judge.judge(["The first score may compile the model's loops."])
-        hub = stack.enter_context(open_hub(kinds, settings, database, stop, clock or Clock()))
         platforms = [] if KAFKA in kinds else list(kinds)
         stack.enter_context(alerting(database, settings.alerts, keywords, platforms))
-        stack.enter_context(beating(database, keywords, hub.conditions, stop))
+        stack.enter_context(following.at_work(limit, hub.conditions))
         if settings.retention:
             chore = partial(_prune, database, settings.retention)
             stack.enter_context(repeating(chore, PRUNE_EVERY, stop))
-        stack.enter_context(stopping_after(limit, stop))
 
         def receipts() -> Iterator[Receipt]:
-            selections = select(hub.batches(stop), settings.watch, settings.lang)
+            selections = select(hub.batches(stop), following.settings.watch, settings.lang)
             for receipt in commit(selections, judge, writer):
                 selection = receipt.selection
                 hub.acknowledge(selection.checkpoint)
-                counts.add(selection.checkpoint.feed, receipt.outcomes, selection.problems)
+                following.count(selection.checkpoint.feed, receipt.outcomes, selection.problems)
                 yield receipt
 
-        yield Run(settings, database, hub.conditions, counts, receipts())
+        yield following, receipts()
 
 
 def _prune(database: Database, retention: timedelta) -> None:

@@ -1,6 +1,7 @@
 """`monitor run`, `relay`, `status` and `prune`."""
 
 from contextlib import ExitStack
+from datetime import timedelta
 from typing import Annotated
 
 import typer
@@ -13,6 +14,7 @@ from monitor.cli.serve import Host, Port
 from monitor.cli.signals import stop_on_signal
 from monitor.errors import UsageError
 from monitor.sources import KAFKA, SOURCES
+from monitor.times import parse_duration
 
 commands = typer.Typer()
 
@@ -23,7 +25,8 @@ Keywords = Annotated[
     Argument(metavar="[KEYWORD]...", help="Phrases to follow, or names of configured watches."),
 ]
 Duration = Annotated[
-    str | None, Option("--duration", metavar="TIME", help="Stop after this long, such as 10m.")
+    timedelta | None,
+    Option(parser=parse_duration, metavar="TIME", help="Stop after this long, such as 10m."),
 ]
 
 
@@ -51,7 +54,6 @@ def run(
     After a stop or an outage it catches up, and records as a gap whatever it cannot.
     """
     from monitor.config import load_settings
-    from monitor.times import parse_duration
 
     settings = load_settings(
         config,
@@ -67,7 +69,6 @@ def run(
     )
     if not serve and (host or port is not None):
         raise UsageError("--host and --port are the dashboard's: add --serve")
-    limit = None if duration is None else parse_duration(duration)
     with stop_on_signal() as stop, ExitStack() as stack:
         from monitor.app.following import choose_sources
         from monitor.app.run import start_run
@@ -78,7 +79,7 @@ def run(
             from monitor.web.server import dashboard
 
             stack.enter_context(dashboard(settings.db, settings.web))
-        show_run(stack.enter_context(start_run(settings, kinds, limit, stop)), stop)
+        show_run(*stack.enter_context(start_run(settings, kinds, duration, stop)))
 
 
 @commands.command()
@@ -98,11 +99,9 @@ def relay(
     """
     from monitor.app.relay import relay
     from monitor.config import load_settings
-    from monitor.times import parse_duration
 
-    limit = None if duration is None else parse_duration(duration)
     with stop_on_signal() as stop:
-        summary = relay(load_settings(config, keywords, db=db), source or (), limit, stop)
+        summary = relay(load_settings(config, keywords, db=db), source or (), duration, stop)
     for name, counts in summary.items():
         say(f"{name}: " + ", ".join(f"{count:,} {word}" for word, count in counts.items()))
 

@@ -3,9 +3,9 @@
 import logging
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from threading import Event, Lock
+from collections.abc import Iterator
+from contextlib import ExitStack
+from threading import Lock
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console, Group
@@ -13,7 +13,7 @@ from rich.live import Live
 from rich.text import Text
 
 from monitor.app.chores import repeating
-from monitor.app.run import Run
+from monitor.app.following import Following
 from monitor.app.status import BILLED
 from monitor.cli.output import say
 from monitor.cli.summary import announce, describe
@@ -31,29 +31,26 @@ LABEL_COLOURS = ("red", "default", "green")
 STATE_COLOURS = {State.LIVE: "green", State.DOWN: "red", State.FAILED: "red"}
 
 
-def show_run(run: Run, stop: Event) -> None:
+def show_run(run: Following, receipts: Iterator[Receipt]) -> None:
     announce(run.settings, run.database)
     try:
         if sys.stderr.isatty():
-            view = _View(run)
-            with _on_terminal(view.draw):
-                for receipt in run.receipts:
-                    view.add(receipt)
+            _View(run).show(receipts)
         else:
-            with repeating(lambda: _log_counts(run), LOG_EVERY, stop):
-                deque(run.receipts, maxlen=0)
+            with repeating(lambda: _log_counts(run), LOG_EVERY, run.stop):
+                deque(receipts, maxlen=0)
     finally:
         _sum_up(run)
 
 
-def _log_counts(run: Run) -> None:
-    for source, condition in run.conditions().items():
+def _log_counts(run: Following) -> None:
+    for source, condition in run.hub.conditions().items():
         if counts := run.counts[source]:
             log.info("%s: %s; %s", source, condition.state.value, describe(counts))
 
 
-def _sum_up(run: Run) -> None:
-    for source, condition in run.conditions().items():
+def _sum_up(run: Following) -> None:
+    for source, condition in run.hub.conditions().items():
         if counts := run.counts[source]:
             say(f"{source}: {describe(counts)}")
         elif condition.state is not State.FAILED:
@@ -62,47 +59,45 @@ def _sum_up(run: Run) -> None:
             say(f"{source}: {wasted:,} post(s) were paid for but not matched.")
 
 
-@contextmanager
-def _on_terminal(draw: Callable[[], Group]) -> Iterator[None]:
-    handlers = [h for h in logging.root.handlers if isinstance(h, logging.StreamHandler)]
-    with Live(console=Console(stderr=True), get_renderable=draw, refresh_per_second=2):
-        # Rich has put a stream in place of standard error that prints above the view.
-        streams = [handler.setStream(sys.stderr) for handler in handlers]
-        try:
-            yield
-        finally:
-            for handler, stream in zip(handlers, streams, strict=True):
-                handler.setStream(stream or handler.stream)
-
-
 class _View:
     """What this run has committed. Like totals, its sentiment includes the unsure posts."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Following) -> None:
         self._run, self._lock = run, Lock()
-        self._labels = {w.name: deque[int](maxlen=LATEST_VERDICTS) for w in run.settings.watch}
+        # By post, so that a reconnect's repeats count once.
+        self._labels = {keyword: dict[str, int]() for keyword in run.keywords}
         self._recent = deque[tuple[str, int, str]](maxlen=RECENT_POSTS)
-        self._seen: dict[tuple[str, str], None] = {}  # so that a reconnect's repeats count once
 
-    def add(self, receipt: Receipt) -> None:
+    def show(self, receipts: Iterator[Receipt]) -> None:
+        live = Live(console=Console(stderr=True), get_renderable=self._draw, refresh_per_second=2)
+        with live, ExitStack() as stack:
+            # Rich has put a stream in place of standard error that prints above the view.
+            for handler in logging.root.handlers:
+                if isinstance(handler, logging.StreamHandler):
+                    stack.callback(handler.setStream, handler.stream)
+                    handler.setStream(sys.stderr)
+            for receipt in receipts:
+                self._add(receipt)
+
+    def _add(self, receipt: Receipt) -> None:
         selection, verdicts = receipt.selection, receipt.verdicts
         sure = (verdicts.confidence >= self._run.settings.min_confidence).tolist()
         with self._lock:
             for post, keyword, label, shown in zip(
                 selection.posts, selection.keywords, verdicts.labels.tolist(), sure, strict=True
             ):
-                if (keyword, post.post_id) not in self._seen:
-                    self._seen[keyword, post.post_id] = None
-                    self._labels[keyword].append(label)
-                    if shown:
-                        self._recent.append((keyword, label, post.text[:400]))
-        if len(self._seen) > 20 * LATEST_VERDICTS:
-            self._seen = dict.fromkeys(list(self._seen)[-10 * LATEST_VERDICTS :])
+                latest = self._labels[keyword]
+                if shown and post.post_id not in latest:
+                    self._recent.append((keyword, label, post.text[:400]))
+                latest[post.post_id] = label
+                if len(latest) > LATEST_VERDICTS:
+                    del latest[next(iter(latest))]
 
-    def draw(self) -> Group:
+    def _draw(self) -> Group:
         with self._lock:
-            recent, labels = list(self._recent), {k: list(v) for k, v in self._labels.items()}
-        conditions = self._run.conditions()
+            recent = list(self._recent)
+            labels = {keyword: list(latest.values()) for keyword, latest in self._labels.items()}
+        conditions = self._run.hub.conditions()
         width = min(max(cell_len(for_terminal(name)) for name in [*labels, *conditions]), 24)
         names = {keyword: set_cell_size(for_terminal(keyword), width) + "  " for keyword in labels}
         lines = [

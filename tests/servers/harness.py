@@ -14,7 +14,7 @@ from monitor.app.following import choose_sources
 from monitor.app.run import start_run
 from monitor.conditions import State
 from monitor.config import load_settings
-from monitor.sources.live.clock import Clock
+from monitor.sources.live.link import Clock
 from monitor.store.read.queries import Filter, find_results
 from monitor.store.state.feeds import read_gaps
 from tests.conftest import MONITOR
@@ -68,9 +68,9 @@ class Follower:
 
     def _follow(self, started):
         try:
-            with started as run:
-                self.database, self.conditions, self._run = run.database, run.conditions, run
-                for receipt in run.receipts:
+            with started as (run, receipts):
+                self.database, self.conditions, self._run = run.database, run.hub.conditions, run
+                for receipt in receipts:
                     self.problems += receipt.selection.problems
         except Exception as error:
             self.error = error

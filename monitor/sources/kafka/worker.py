@@ -10,8 +10,8 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-import msgspec
 from confluent_kafka import Consumer, KafkaException, Message, TopicPartition
+from msgspec import json
 from xxhash import xxh3_64_hexdigest
 
 from monitor.conditions import position_name
@@ -48,7 +48,7 @@ class Worker(Source[KafkaSettings]):
     def __post_init__(self) -> None:
         # Members split a topic between them, so they must all store the same thing in one place.
         watches = sorted(self.watches, key=lambda watch: watch.name)
-        work = msgspec.json.encode([self.saved.database_id, watches, *self.saved.criteria])
+        work = json.encode([self.saved.database_id, watches, *self.saved.criteria])
         self._group = self.settings.group or f"sentiment-monitor-{xxh3_64_hexdigest(work)}"
         self._client, self._topic = Client(self.settings), self.settings.topic
         self._unpacker = Unpacker(self._topic, self.link.keywords)
@@ -111,9 +111,7 @@ class Worker(Source[KafkaSettings]):
             self._unpacker.unpack(batch, partition, first, values)
             batch.checkpoint.bytes_read += len(values) + sum(map(len, values))
             self._marks[partition] = mark = Mark(first + len(run), time_of(run[-1]))
-            batch.checkpoint.positions[self._position(partition)] = msgspec.json.encode(
-                mark
-            ).decode()
+            batch.checkpoint.positions[self._position(partition)] = json.encode(mark).decode()
             offsets[partition] = mark.offset
         if offsets and not self.link.stop.is_set():
             self._window.add(len(messages), batch.checkpoint.bytes_read, offsets)
@@ -144,7 +142,7 @@ class Worker(Source[KafkaSettings]):
         saved = self.saved.positions()
         for each in assigned:
             mark = saved.get(self._position(each.partition), "null")
-            self._marks[each.partition] = msgspec.json.decode(mark, type=Mark | None)
+            self._marks[each.partition] = json.decode(mark, type=Mark | None)
         log.info("kafka: holds partitions %s", ", ".join(map(str, sorted(self._marks))) or "none")
 
     def _hand_over(self, _: Consumer, revoked: list[TopicPartition]) -> None:

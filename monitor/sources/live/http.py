@@ -1,8 +1,8 @@
 """HTTP for X and Mastodon: each call has a timeout, and no failure shows the token."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,6 +11,7 @@ import requests
 import urllib3
 
 from monitor.errors import UsageError
+from monitor.formats.parsing import Malformed, read_time
 from monitor.sources.live import Failure, Interruption
 
 TIMEOUT = 15.0  # seconds
@@ -31,8 +32,10 @@ class Refusal(Interruption):
         if status == 404:  # most often a wrong base_url
             cause += f" from {urlsplit(response.url).hostname}{urlsplit(response.url).path:.100}"
         if status in (420, 429):
-            reset = _reset_time(response.headers)
-            super().__init__(Failure.RATE_LIMIT, f"rate limited: {cause}", reset)
+            super().__init__(Failure.RATE_LIMIT, f"rate limited: {cause}")
+            header = response.headers.get
+            with suppress(Malformed):
+                self.until = read_time(header("x-rate-limit-reset") or header("x-ratelimit-reset"))
         else:
             super().__init__(Failure.HTTP, cause)
 
@@ -94,12 +97,3 @@ def _root_cause(error: BaseException) -> str:
     while inner := error.__cause__ or error.__context__:
         error = inner
     return getattr(error, "strerror", None) or f"{error!s:.200}"
-
-
-def _reset_time(headers: Mapping[str, str]) -> datetime | None:
-    value = headers.get("x-rate-limit-reset") or headers.get("x-ratelimit-reset") or ""
-    with suppress(ValueError, OverflowError, OSError):
-        if value.isdigit():
-            return datetime.fromtimestamp(int(value), UTC)
-        return datetime.fromisoformat(value).astimezone(UTC)
-    return None

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from threading import Event, Thread
-from typing import Any, Self
+from typing import Any
 
 from monitor.conditions import Condition, State
 from monitor.errors import MonitorError
@@ -21,21 +21,18 @@ LONGEST_RESET = timedelta(hours=24)  # a server that names a later time is not b
 
 
 class Hub:
-    """Leave it after the last commit."""
+    """Close it after the last commit."""
 
     def __init__(self, sources: Sequence[Source[Any]]) -> None:
         self._sources = {source.link.source: source for source in sources}
         self._links = [source.link for source in sources]
         self._threads: list[Thread] = []
         self._errors: list[Exception] = []
-        self._left = Event()
+        self._closed = Event()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._hang_up()
-        self._left.set()
+        self._closed.set()
         deadline = time.monotonic() + LAST_WORDS
         for thread in self._threads:
             thread.join(deadline - time.monotonic())
@@ -68,7 +65,7 @@ class Hub:
     def _read(self, source: Source[Any]) -> None:
         link = source.link
         try:
-            _keep_following(source, link)
+            _keep_following(source)
         except Closed:
             pass
         except Incurable as error:
@@ -77,7 +74,7 @@ class Hub:
                 log.error("%s has stopped, and the other sources go on: %s", link.source, error)
         except Exception as error:  # a bug, or the database: either ends the whole run
             self._errors.append(error)
-        self._left.wait()
+        self._closed.wait()
         source.close()
 
     def _is_working(self) -> bool:
@@ -92,8 +89,8 @@ class Hub:
             link.close()
 
 
-def _keep_following(source: Source[Any], link: Link) -> None:
-    failures: Counter[Failure] = Counter()
+def _keep_following(source: Source[Any]) -> None:
+    link, failures = source.link, Counter[Failure]()
     while not link.closed.is_set():
         began = link.clock.now()
         try:

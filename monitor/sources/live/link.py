@@ -8,15 +8,27 @@ from datetime import UTC, datetime, timedelta
 
 from monitor.conditions import Condition, State, position_name
 from monitor.records import Batch, Checkpoint, Event, Gap
-from monitor.sources.live.clock import Clock
 from monitor.times import to_text
 
 log = logging.getLogger(__name__)
 
 CAPACITY = 10_000  # events
 STUCK_AFTER = 30.0  # seconds with a full queue
+LONGEST_NAP = 30.0  # seconds; timers stand still while a laptop sleeps, and the date does not
 SLOW_START = timedelta(minutes=1)
 NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+class Clock:
+    """The time that sources go by. Tests pass one that needs no waiting."""
+
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    def wait_until(self, moment: datetime, stop: threading.Event) -> None:
+        while (left := (moment - self.now()).total_seconds()) > 0:
+            if stop.wait(min(left, LONGEST_NAP)):
+                return
 
 
 class Closed(Exception):
@@ -50,7 +62,7 @@ class Link:
         self._hang_ups: list[Callable[[], object]] = []
         self._positions = dict(saved)
         # One time for all keywords spares a busy feed a step per keyword for each event.
-        self._all_covered = self._all_sent = NEVER
+        self._all_covered = NEVER
 
     def put(self, events: Iterable[Event], covered: datetime = NEVER) -> None:
         """Waits for room. If the server hangs up meanwhile, the position brings the rest back."""
@@ -60,8 +72,7 @@ class Link:
             if self.closed.is_set():
                 raise Closed
             self._events += events
-            if covered > self._all_covered:
-                self._all_covered = covered
+            self._all_covered = max(self._all_covered, covered)
 
     def send(self, batch: Batch) -> None:
         """In place of `put`, for a source that makes its own batches and bounds their number."""
@@ -131,8 +142,8 @@ class Link:
 
     def take(self) -> list[Batch]:
         with self._lock:
-            if self._all_covered > self._all_sent:
-                self._all_sent, moment = self._all_covered, to_text(self._all_covered)
+            if self._all_covered > NEVER:
+                moment = to_text(self._all_covered)
                 for keyword in self.keywords:
                     self.save_cursor(keyword, "", max(self.cursor(keyword) or "", moment))
             batches, self._ready = self._ready, []

@@ -1,4 +1,5 @@
 import threading
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,9 +10,8 @@ from monitor.app.chores import repeating
 from monitor.conditions import State
 from monitor.errors import MonitorError
 from monitor.sources.live import Backoff, Source
-from monitor.sources.live.clock import Clock
 from monitor.sources.live.hub import Hub
-from monitor.sources.live.link import Link
+from monitor.sources.live.link import Clock, Link
 from tests.servers.harness import following, until
 from tests.support import NOON, post
 
@@ -44,7 +44,7 @@ def test_a_bug_in_a_source_is_raised_after_what_it_had_read():
             raise ZeroDivisionError
 
     link = new_link()
-    with Hub([Buggy(settings=None, watches=(), link=link, saved=None)]) as hub:
+    with closing(Hub([Buggy(settings=None, watches=(), link=link, saved=None)])) as hub:
         batches = hub.batches(link.stop)
         assert next(batches).events == [post(1)]
         with pytest.raises(ZeroDivisionError):

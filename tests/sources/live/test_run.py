@@ -11,7 +11,7 @@ from sqlite3 import OperationalError
 
 import pytest
 
-from monitor.app.run import run
+from monitor import run
 from monitor.errors import MonitorError, UsageError
 from monitor.sources import SOURCES
 from tests.servers.harness import select, until

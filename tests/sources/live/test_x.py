@@ -43,23 +43,23 @@ def run_once(x, clock, **options):
 
 def test_rules_are_quoted_and_ask_for_english_and_no_retweets():
     watch = Watch("a", any=("acme corp", "$ACME", 'a OR "b'), all=("-x",), none=("free", "c++"))
-    (rule,) = build_rules([watch], "lang:en -is:retweet")
-    assert rule.value == '("acme corp" OR $ACME OR "a OR b") "-x" -"free" lang:en -is:retweet'
+    (rule,) = build_rules(watch, "lang:en -is:retweet")
+    assert rule == '("acme corp" OR $ACME OR "a OR b") "-x" -"free" lang:en -is:retweet'
 
 
 @given(st.lists(st.text('ab:-()"\\ OR#', min_size=1).map("k{}".format), min_size=1, max_size=200))
 def test_no_phrase_becomes_syntax_or_overflows_a_rule(phrases):
-    for rule in build_rules([Watch("name", any=tuple(phrases))], "lang:en"):
-        assert len(rule.value) <= 512
-        assert re.fullmatch(r'\(?"[^"\\]+"( OR "[^"\\]+")*\)? lang:en', rule.value)
+    for rule in build_rules(Watch("name", any=tuple(phrases)), "lang:en"):
+        assert len(rule) <= 512
+        assert re.fullmatch(r'\(?"[^"\\]+"( OR "[^"\\]+")*\)? lang:en', rule)
 
 
 def test_a_long_watch_is_split_over_rules_and_one_that_cannot_be_is_refused():
     phrases = tuple(f"product number {number}" for number in range(100))
-    rules = build_rules([Watch("name", any=phrases)], "")
-    assert tuple(re.findall('"(.*?)"', " ".join(rule.value for rule in rules))) == phrases
+    rules = build_rules(Watch("name", any=phrases), "")
+    assert tuple(re.findall('"(.*?)"', " ".join(rules))) == phrases
     with pytest.raises(UsageError, match="over 512 characters"):
-        build_rules([Watch("name", all=phrases)], "")
+        build_rules(Watch("name", all=phrases), "")
 
 
 def test_other_programs_rules_survive_and_their_posts_are_billed_but_not_stored(x, clock, caplog):

@@ -62,7 +62,8 @@ class Mastodon(Source[MastodonSettings]):
                 if page is not None:
                     self._move(timeline, newest(item.local_id for item in page) or BEFORE_ALL)
         for keyword in set(self.link.keywords) - placed:
-            self._miss(keyword, f"no earlier position on {self._server.name}")
+            cause = f"no earlier position on {self._server.name}"
+            self.link.miss(keyword, self.link.clock.now(), cause)
 
     def _catch_up(self, timeline: Timeline) -> None:
         position = self._position(timeline)
@@ -78,11 +79,9 @@ class Mastodon(Source[MastodonSettings]):
             self._move(timeline, reached)
             position = reached if reached != position else None
         if page is None:
+            cause = f"{self._server.name} hides its timeline"
             for keyword in timeline.keywords:
-                self._miss(keyword, f"{self._server.name} hides its timeline")
-
-    def _miss(self, keyword: str, cause: str) -> None:
-        self.link.miss(keyword, self.link.clock.now(), cause)
+                self.link.miss(keyword, self.link.clock.now(), cause)
 
     def _read(self, timeline: Timeline, stream: requests.Response) -> NoReturn:
         events = self._server.read_events(stream)

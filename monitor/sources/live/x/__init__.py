@@ -17,7 +17,7 @@ from monitor.sources.live.http import Refusal
 from monitor.sources.live.link import NEVER
 from monitor.sources.live.x.api import Api
 from monitor.sources.live.x.budget import Budget
-from monitor.sources.live.x.catch_up import CAPPED, CAPPED_UNTIL, CatchUp
+from monitor.sources.live.x.catch_up import CatchUp
 from monitor.sources.live.x.rules import build_rules, sync_rules
 
 log = logging.getLogger(__name__)
@@ -40,17 +40,17 @@ class X(Source[XSettings]):
 
     def __post_init__(self) -> None:
         self._api = Api(self.settings, self.read_token())
-        self._rules = build_rules(self.watches, self.settings.rule_filter)
-        self._budget = Budget(self.saved.ledger, self.settings.max_posts_per_day, self.link.clock)
+        self._rules = {w.name: build_rules(w, self.settings.rule_filter) for w in self.watches}
         self._has_named_cost = False
 
     def follow(self) -> None:
+        limit = self.settings.max_posts_per_day
         if not self._has_named_cost:
-            limit, self._has_named_cost = self._budget.limit, True
+            self._has_named_cost = True
             cost = limit * self.settings.price_per_post
             log.info("x: at most %s posts a day, which can cost $%s", f"{limit:,}", f"{cost:,.2f}")
-        self._budget.look()
-        self._pause_if_spent()
+        self._budget = Budget(self.saved.ledger, limit, self.link)
+        self._budget.pause_if_spent()
         # Rules tagged for this database may be those of another monitor that shares it.
         shared = self.saved.is_shared(self.link.source)
         owner = f"sentiment-monitor:{self.saved.database_id}:"
@@ -76,7 +76,7 @@ class X(Source[XSettings]):
             while True:
                 if catch_up.is_done():
                     link.put([], reached)
-                self._pause_if_spent()  # by a search
+                self._budget.pause_if_spent()  # by a search
                 self._check_rules()
                 line, sent = next(timed)
                 created = self._deliver(line) if line.strip() else None
@@ -114,7 +114,7 @@ class X(Source[XSettings]):
         if line.lstrip().startswith(b"{"):  # anything else, such as a proxy's page, was no post
             self._budget.charge(message)
         self.link.put(events)
-        self._pause_if_spent()
+        self._budget.pause_if_spent()
         for notice in message.errors if message and not message.tweets else ():
             if reason := notice.get("disconnect_type"):
                 raise Interruption(Failure.DROPPED, f"X ended the stream: {reason!s:.100}")
@@ -135,16 +135,3 @@ class X(Source[XSettings]):
                 self.link.note_gap(keyword, self._rules_seen, now, cause)
             raise Interruption(Failure.DROPPED, cause)  # the next connection adds it again
         self._rules_seen = now
-
-    def _pause_if_spent(self) -> None:
-        if not self._budget.spent:
-            return
-        renewal = self._budget.renewal()
-        self.link.begin(self.link.clock.now())
-        for keyword in self.link.keywords:
-            self.link.save_cursor(keyword, CAPPED_UNTIL, renewal.isoformat())
-        cause = (
-            f"{CAPPED} ({self._budget.limit:,}), so it waits until 00:00 UTC; to go on, raise "
-            "x.max_posts_per_day (MONITOR_X__MAX_POSTS_PER_DAY) and start again"
-        )
-        raise Interruption(Failure.BUDGET, cause, renewal)

@@ -1,7 +1,6 @@
 """Fills the hole before a connection by recent search, as far as the budget goes."""
 
 import logging
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -10,8 +9,8 @@ from monitor.sources.live import Failure, Interruption
 from monitor.sources.live.http import Refusal
 from monitor.sources.live.link import NEVER, Link
 from monitor.sources.live.x.api import Api
-from monitor.sources.live.x.budget import Budget
-from monitor.sources.live.x.rules import Rule
+from monitor.sources.live.x.budget import CAPPED, CAPPED_UNTIL, Budget
+from monitor.sources.live.x.rules import Rules
 
 log = logging.getLogger(__name__)
 
@@ -19,14 +18,12 @@ DELAY = timedelta(seconds=30)  # how long a post may take to reach the stream, o
 WINDOW = timedelta(days=7, minutes=-5)
 RETRY_AFTER = timedelta(minutes=1)
 SMALLEST_PAGE, LARGEST_PAGE = 10, 100
-CAPPED_UNTIL = "capped until"  # the cursor that keeps a search out of a capped period
-CAPPED = "the daily limit on posts was reached"
 
 
 class CatchUp:
     """Search trails the present, so it takes two rounds: one at once, and one after DELAY."""
 
-    def __init__(self, api: Api, budget: Budget, rules: Sequence[Rule], link: Link) -> None:
+    def __init__(self, api: Api, budget: Budget, rules: Rules, link: Link) -> None:
         self._api, self._budget, self._rules, self._link = api, budget, rules, link
         self._end = self._due = link.clock.now()  # the stream has whatever is later
         self._behind = []
@@ -63,7 +60,7 @@ class CatchUp:
         waiting = len(self._behind) - self._behind.index(keyword)
         share = max(self._budget.left_to_search() // waiting, SMALLEST_PAGE)
         try:
-            values = [rule.value for rule in self._rules if rule.keyword == keyword]
+            values = self._rules[keyword]
             missed = max(self._search(value, start, end, share // len(values)) for value in values)
             cause = "catching up may take only a quarter of the daily limit on posts"
         except Refusal as refusal:

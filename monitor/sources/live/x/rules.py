@@ -2,8 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from monitor.config import Watch
 from monitor.errors import UsageError
@@ -14,18 +13,11 @@ log = logging.getLogger(__name__)
 
 LONGEST_RULE = 512  # characters; the limit of a search, which uses the same rules
 
-
-class Rule(NamedTuple):
-    value: str
-    keyword: str
+Rules = dict[str, list[str]]  # by keyword
 
 
-def build_rules(watches: Sequence[Watch], rule_filter: str) -> list[Rule]:
-    """Each rule admits at least what its watch matches. The local matcher has the last word."""
-    return [Rule(value, watch.name) for watch in watches for value in _values(watch, rule_filter)]
-
-
-def _values(watch: Watch, rule_filter: str) -> list[str]:
+def build_rules(watch: Watch, rule_filter: str) -> list[str]:
+    """Together they admit at least what the watch matches. The local matcher has the last word."""
     # X reads punctuation as a space, so excluding "c++" there would also exclude "c".
     exact = [phrase for phrase in watch.none if re.fullmatch(r"[#@$]?\w+( \w+)*", phrase)]
     rest = [*map(_term, watch.all), *(f"-{_term(phrase)}" for phrase in exact), rule_filter]
@@ -54,9 +46,9 @@ def _term(phrase: str) -> str:
     return phrase if re.fullmatch(r"[#@]\w+|\$[A-Za-z]{1,6}", phrase) else f'"{phrase}"'
 
 
-def sync_rules(api: Api, rules: Sequence[Rule], owner: str, may_delete: bool) -> set[str]:
+def sync_rules(api: Api, rules: Rules, owner: str, may_delete: bool) -> set[str]:
     """Returns the ids of the wanted rules. Only those whose tag starts with `owner` can go."""
-    wanted = {rule.value: f"{owner}{rule.keyword}"[:255] for rule in rules}
+    wanted = {value: f"{owner}{keyword}"[:255] for keyword in rules for value in rules[keyword]}
     held = list(api.list_rules())
     others = [rule for rule in held if rule.value not in wanted]
     stale = [rule.id for rule in others if may_delete and (rule.tag or "").startswith(owner)]

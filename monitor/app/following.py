@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from monitor.app.heartbeat import Conditions, beating
+from monitor.app.chores import Conditions, beating
 from monitor.conditions import USUAL_LAG, position_name
 from monitor.config import Settings
 from monitor.errors import UsageError

@@ -1,5 +1,6 @@
 """The words and rows of `monitor status`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
@@ -12,7 +13,7 @@ from monitor.cli.summary import describe
 from monitor.conditions import State
 from monitor.escaping import for_terminal
 from monitor.insight.health import SourceHealth
-from monitor.records import Gap, Outcome
+from monitor.records import Gap, Outcome, by_name
 from monitor.times import to_text
 
 GAPS_SHOWN = 3
@@ -28,8 +29,7 @@ def show_status(found: Sequence[Status], narrowed: bool, price: float, form: Out
     if form is OutputFormat.TABLE:
         write_lines(line for each in found for line in _lines(each, price))
     else:
-        rows = ([_plain(row.get(column), form) for column in COLUMNS] for row in map(_row, found))
-        write_rows(COLUMNS, rows, form)
+        write_rows(COLUMNS, [_row(each, form) for each in found], form)
     sources = [each.health for each in found if each.health]
     if not sources:
         say("No monitor follows that." if narrowed else "No live monitor has run on this database.")
@@ -73,13 +73,10 @@ def _span(start: datetime, end: datetime) -> str:
     return f"{seconds:.0f} s"
 
 
-def _row(status: Status) -> dict[str, object]:
-    health = asdict(status.health) | {"gaps": len(status.gaps)} if status.health else {}
-    counts = {outcome.name.lower(): status.outcomes.get(outcome, 0) for outcome in Outcome}
-    return {"source": status.source, "billed_today": status.billed_today} | health | counts
-
-
-def _plain(value: object, form: OutputFormat) -> object:
-    if isinstance(value, tuple) and form is OutputFormat.CSV:
-        return ", ".join(value)
-    return to_text(value) if isinstance(value, datetime) else value
+def _row(status: Status, form: OutputFormat) -> list[object]:
+    row = by_name(Counter(status.outcomes))
+    row |= {"source": status.source, "billed_today": status.billed_today}
+    if health := status.health:
+        keywords = ", ".join(health.keywords) if form is OutputFormat.CSV else health.keywords
+        row |= asdict(health) | {"keywords": keywords, "gaps": len(status.gaps)}
+    return [to_text(cell) if isinstance(cell, datetime) else cell for cell in map(row.get, COLUMNS)]

@@ -6,7 +6,7 @@ from threading import Event
 
 import pytest
 
-from monitor.app.heartbeat import beating
+from monitor.app.chores import beating
 from monitor.conditions import Condition, State, position_name
 from monitor.errors import MonitorError
 from monitor.insight.health import open_gaps, read_health

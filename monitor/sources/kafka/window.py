@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from collections.abc import Iterable
 from threading import Condition
 
 from msgspec import Struct
@@ -65,12 +64,11 @@ class Window:
             offsets, self._committed = self._committed, {}
             return offsets
 
-    def disown(self, partitions: Iterable[int]) -> None:
-        """What is pending of them will still be stored, but moves no offset."""
+    def disown(self, partition: int) -> None:
+        """What is pending of it will still be stored, but moves no offset."""
         with self._changed:
-            for partition in partitions:
-                for offsets in (self._committed, *(each.offsets for each in self._pending)):
-                    offsets.pop(partition, None)
+            for offsets in (self._committed, *(each.offsets for each in self._pending)):
+                offsets.pop(partition, None)
 
     def _room(self) -> int:
         batch = self._limit // BATCHES

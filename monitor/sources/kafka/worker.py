@@ -8,20 +8,19 @@ still commit that post, the store knows it as erased.
 import logging
 from contextlib import suppress
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from confluent_kafka import Consumer, KafkaException, Message, TopicPartition
 from msgspec import json
 from xxhash import xxh3_64_hexdigest
 
-from monitor.conditions import position_name
+from monitor.conditions import Condition, State, position_name
 from monitor.config import KafkaSettings
 from monitor.records import Batch, Checkpoint, Gap
 from monitor.sources import KAFKA
 from monitor.sources.kafka.client import Client
 from monitor.sources.kafka.messages import Unpacker, time_of, unbroken_runs
-from monitor.sources.kafka.statistics import read_condition
-from monitor.sources.kafka.window import Window
+from monitor.sources.kafka.window import MOST, Window
 from monitor.sources.live import Source
 from monitor.sources.live.link import Closed
 
@@ -156,17 +155,37 @@ class Worker(Source[KafkaSettings]):
         self._let_go(lost)
 
     def _let_go(self, partitions: list[TopicPartition]) -> None:
-        self._window.disown([each.partition for each in partitions])
         for each in partitions:
+            self._window.disown(each.partition)
             self._marks.pop(each.partition, None)
 
     def _take_statistics(self, statistics: str) -> None:
-        offsets = {partition: mark and mark.offset for partition, mark in self._marks.items()}
-        if condition := read_condition(statistics, self._topic, offsets):
+        """They tell its condition, as a dead broker is merely silent."""
+        if condition := self._condition_in(json.decode(statistics)):
             self._client.report(condition)
         else:
             self._client.report_trouble()
         self.link.condition = self._client.condition
+
+    def _condition_in(self, statistics: dict[str, Any]) -> Condition | None:
+        """None if it cannot read."""
+        group, brokers = statistics["cgrp"], statistics["brokers"].values()
+        if group["state"] != "up":
+            return None
+        if group["join_state"] != "steady" or not group["rebalance_cnt"]:
+            return Condition(State.CONNECTING, "the group is sharing out the partitions")
+        if not self._marks:
+            return Condition(State.LIVE, "standing by, as other workers hold every partition")
+        up = {b["nodeid"] for b in brokers if b["state"] == "UP" and b["source"] != "internal"}
+        partitions = statistics["topics"].get(self._topic, {}).get("partitions", {}).values()
+        ends = {each["partition"]: each["hi_offset"] for each in partitions if each["broker"] in up}
+        if self._marks.keys() - ends.keys():
+            return None
+        behind = sum(ends[number] - mark.offset for number, mark in self._marks.items() if mark)
+        if behind > MOST:
+            roughly = float(f"{behind:.1g}")
+            return Condition(State.CATCHING_UP, f"about {roughly:,.0f} messages behind")
+        return Condition(State.LIVE)
 
     def _paused_partitions(self) -> list[TopicPartition]:
         """Revoked ones too: librdkafka would keep them paused if they came back."""

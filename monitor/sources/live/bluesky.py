@@ -3,7 +3,6 @@
 import socket
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from typing import NoReturn
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from websockets.exceptions import ConnectionClosed, InvalidStatus, InvalidURI, WebSocketException
@@ -44,7 +43,7 @@ class Bluesky(Source[BlueskySettings]):
         self._unrefused = set(self.settings.hosts)
         self._ever_connected = False
 
-    def follow(self) -> NoReturn:
+    def follow(self) -> None:
         host = self.settings.hosts[self._attempts % len(self.settings.hosts)]
         link, name = self.link, urlsplit(host).hostname
         covered = min(filter(None, map(link.covered, link.keywords)), default=None)
@@ -85,11 +84,10 @@ class Bluesky(Source[BlueskySettings]):
             cause = f"the connection to {name} was cut"
         raise Interruption(Failure.DROPPED, cause)
 
-    def _relay(self, events: Iterator[tuple[Event, int | None]], reached: datetime) -> NoReturn:
+    def _relay(self, events: Iterator[tuple[Event, int | None]], reached: datetime) -> None:
         """Events come in order, but an imported record may carry any time."""
         link, rewind, previous = self.link, self.settings.rewind, None
-        while True:
-            event, time_us = next(events)
+        for event, time_us in events:
             now = link.clock.now()
             # A cursor in the future would skip whatever an outage hid.
             moment = EPOCH + min(max(time_us or 0, 0), (now - EPOCH) // MICROSECOND) * MICROSECOND

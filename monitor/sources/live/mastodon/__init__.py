@@ -83,10 +83,8 @@ class Mastodon(Source[MastodonSettings]):
             for keyword in timeline.keywords:
                 self.link.miss(keyword, self.link.clock.now(), cause)
 
-    def _read(self, timeline: Timeline, stream: requests.Response) -> NoReturn:
-        events = self._server.read_events(stream)
-        while True:
-            name, data = next(events)
+    def _read(self, timeline: Timeline, stream: requests.Response) -> None:
+        for name, data in self._server.read_events(stream):
             now = self.link.clock.now()
             if name in (b"update", b"status.update"):
                 item = mastodon.decode(data, self._server.name)

@@ -4,18 +4,18 @@ import logging
 import math
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from tempfile import TemporaryDirectory
 from threading import Event, Lock
+from typing import Any
 
-from sqlalchemy import Connection, Engine, select
+from sqlalchemy import Connection, Engine, Executable, Row, select
 from sqlalchemy.exc import DBAPIError
 
 from monitor.errors import MissingDatabase, MonitorError
 from monitor.store.engines import Backend, InUse, SQLite, choose_backend
-from monitor.store.schema import migrations
-from monitor.store.schema.base import about
+from monitor.store.schema import about, migrations
 
 log = logging.getLogger(__name__)
 
@@ -40,15 +40,13 @@ class Database:
     def __init__(self, backend: Backend, patience: float, stop: Event) -> None:
         self.backend = backend
         self.name = backend.name
-        self.insert = backend.insert
         self._patience = patience
         self._stop = stop
         self._last_chance = math.inf
 
     @property
     def id(self) -> str:
-        with self.reading() as connection:
-            return str(connection.scalar(select(about.c.database_id)))
+        return str(self.read(select(about))[0].database_id)
 
     def version(self) -> int | None:
         with self.reading() as connection:
@@ -74,6 +72,10 @@ class Database:
             f"an older monitor is still writing to {self.name}, or another program has it open:"
             " stop that, and this release will migrate the database"
         )
+
+    def read(self, query: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
+        with self.reading() as connection:
+            return connection.execute(query).all()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

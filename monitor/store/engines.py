@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
@@ -19,9 +19,6 @@ from monitor.errors import MissingDatabase, MonitorError, UsageError
 from monitor.records import Selection
 from monitor.store.schema import metadata
 from monitor.store.schema.migrations import current_version
-
-if TYPE_CHECKING:
-    from sqlalchemy.dialects import postgresql
 
 Columns = Mapping[str, Sequence[Any]]
 
@@ -66,6 +63,7 @@ class SQLite:
     )
     UNLOCKED = f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none"
     ROWS_PER_STATEMENT = 1024  # stays under SQLite's limit of 32,766 parameters
+    insert = staticmethod(sqlite.insert)
 
     def __init__(self, name: str, create: bool) -> None:
         if name == ":memory:":
@@ -143,9 +141,6 @@ class SQLite:
         """Into an empty SQLite database, whatever the schema's version."""
         _driver(connection).backup(_driver(target))
 
-    def insert(self, table: Table) -> sqlite.Insert:
-        return sqlite.insert(table)
-
     def ensure_scratch(self, connection: Connection, table: Table) -> None:
         """Gives this connection the temporary table, in a form that never grows."""
         connection.execute(CreateTable(table, if_not_exists=True))
@@ -154,16 +149,11 @@ class SQLite:
         """The selection, with any character that the engine cannot hold replaced."""
         return selection
 
-    def append(self, connection: Connection, table: Table, columns: Columns) -> None:
+    def append(
+        self, connection: Connection, table: Table, columns: Columns, ending: str = ""
+    ) -> None:
         """Inserts many rows, given column by column."""
-        self._insert(connection, table, columns, "")
-
-    def add_up(self, connection: Connection, table: Table, columns: Columns) -> None:
-        """Like `append`, but a row whose key is there already adds its numbers to that row's."""
-        self._insert(connection, table, columns, _adding(table))
-
-    def _insert(self, connection: Connection, table: Table, columns: Columns, ending: str) -> None:
-        """Long statements let go of the GIL once, where executemany does so for every row."""
+        # Long statements let go of the GIL once, where executemany does so for every row.
         width, done, total = len(columns), 0, len(next(iter(columns.values())))
         while done < total:
             # Only powers of two, so that a few compiled statements serve every batch.
@@ -174,6 +164,10 @@ class SQLite:
             statement = _insert_sql(table, tuple(columns), count, ending)
             connection.exec_driver_sql(statement, tuple(values))
             done += count
+
+    def add_up(self, connection: Connection, table: Table, columns: Columns) -> None:
+        """Like `append`, but a row whose key is there already adds its numbers to that row's."""
+        self.append(connection, table, columns, _adding(table))
 
     def contains(self, column: ColumnElement[str], words: str) -> ColumnElement[bool]:
         """Whether the column holds these words, in any letter case."""
@@ -211,6 +205,9 @@ class PostgreSQL:
     )
 
     def __init__(self, location: str, patience: float) -> None:
+        from sqlalchemy.dialects import postgresql
+
+        self.insert = postgresql.insert
         try:
             url = make_url(location)
             address = url.set(drivername="postgresql+psycopg")
@@ -283,11 +280,6 @@ class PostgreSQL:
             streamed = connection.execute(table.select().execution_options(yield_per=5000))
             for rows in streamed.partitions():
                 target.execute(table.insert(), [row._asdict() for row in rows])
-
-    def insert(self, table: Table) -> "postgresql.Insert":
-        from sqlalchemy.dialects import postgresql
-
-        return postgresql.insert(table)
 
     def ensure_scratch(self, connection: Connection, table: Table) -> None:
         # Nothing vacuums a temporary table, so its deleted rows would pile up.

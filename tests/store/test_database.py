@@ -12,8 +12,7 @@ from monitor.errors import MonitorError, UsageError
 from monitor.records import Deletion, Outcome
 from monitor.store.database import open_database
 from monitor.store.read.queries import Filter, find_results
-from monitor.store.schema import migrations
-from monitor.store.schema.base import about
+from monitor.store.schema import about, migrations
 from tests.support import dump, feed, post
 
 

@@ -22,8 +22,7 @@ from monitor.records import (
 )
 from monitor.store.database import open_database
 from monitor.store.read.queries import Filter, find_results
-from monitor.store.schema import metadata
-from monitor.store.schema.posts import SPANS, results, unsure
+from monitor.store.schema import SPANS, metadata, results, unsure
 from monitor.store.state.feeds import read_gaps, read_outcomes, read_positions
 from monitor.store.write.retention import prune
 from monitor.store.write.writer import Writer

@@ -6,27 +6,22 @@ are the posts themselves read.
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from statistics import median
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from monitor.insight.alerts.authors import Authors
-from monitor.insight.alerts.baseline import BLOCK, MEMORY
+from monitor.insight.alerts.baseline import BLOCK, LEAST_EXPECTED, MEMORY
 from monitor.insight.alerts.evidence import LEAST_AUTHORS, Windows, strengths, unusual_windows
 from monitor.records import Gap
 from monitor.sources import KAFKA
 from monitor.store.database import Database
-from monitor.store.read.activity import (
-    Stretch,
-    from_minute,
-    read_activity,
-    read_busy_hours,
-    to_minute,
-)
+from monitor.store.read.activity import Stretch, from_minute, read_activity, read_authors, to_minute
 from monitor.store.read.queries import FIRST, LAST, Filter, read_series
 from monitor.store.state.alerts import QUIET, Alert
 from monitor.store.state.feeds import read_gaps_by_keyword
@@ -34,6 +29,7 @@ from monitor.store.state.feeds import read_gaps_by_keyword
 HOUR = 60
 HISTORY = MEMORY * BLOCK
 CONFIRMING = 0.85  # the strength needed among authors, who are a little fewer than their posts
+COMPARED = 3  # earlier windows, which tell how many authors to expect
 
 
 class _Sign(NamedTuple):
@@ -43,6 +39,12 @@ class _Sign(NamedTuple):
     source: str
     windows: Windows
     place: int
+
+
+class _Crowd(NamedTuple):
+    posts: int
+    authors: int
+    negative: int  # authors, each going by their first post
 
 
 def find_alerts(
@@ -84,8 +86,8 @@ def find_incidents(
 def _signs(connection: Connection, stretch: Stretch, gaps: Sequence[Gap]) -> Iterator[_Sign]:
     # A window lies in two hours at most, so one of them has half of its posts.
     nearby = stretch.during(stretch.start - 2 * HOUR, stretch.end)
-    hours = read_busy_hours(connection, nearby, -(-LEAST_AUTHORS // 2))
-    if not len(hours):
+    hourly = read_activity(connection, nearby, span=3600)
+    if not len(hours := hourly.minutes[2 * hourly.posts >= LEAST_AUTHORS]):
         return
     own = [gap for gap in gaps if gap.source in (stretch.source, KAFKA)]
     down = [(to_minute(gap.start), to_minute(gap.end) + 1) for gap in own]
@@ -109,15 +111,28 @@ def _runs(signs: Sequence[_Sign]) -> list[list[_Sign]]:
 
 def _confirm(connection: Connection, keyword: str, run: Sequence[_Sign]) -> Alert | None:
     """The first window that stands out enough in posts, and still does in authors."""
-    sources = {sign.source for sign in run}
-    readers = {source: Authors(connection, Stretch(keyword, source, 0, 0)) for source in sources}
+
+    @cache  # neighbouring windows share what was read
+    def block(source: str, start: int) -> Any:
+        return read_authors(connection, Stretch(keyword, source, start, start + BLOCK))
+
+    @cache
+    def crowd(source: str, start: int, end: int) -> _Crowd:
+        posts = np.hstack([block(source, at) for at in range(start // BLOCK * BLOCK, end, BLOCK)])
+        _, authors, negative = posts[:, (posts[0] >= start) & (posts[0] < end)]
+        counted = authors < 0
+        counted[np.unique(authors, return_index=True)[1]] = True
+        return _Crowd(len(authors), int(counted.sum()), int(negative[counted].sum()))
+
     for end, source, windows, place in run:
         surging, swinging = windows.surge[place] >= 1, windows.swing[place] >= 1
         if not (surging or swinging):
             continue
         start, usual = end - windows.width, windows.usual.at(np.array([place]))
-        _, authors, negative = readers[source].crowd(start, end)
-        expected = readers[source].expected(start, end, float(usual.posts[0]))
+        _, authors, negative = crowd(source, start, end)
+        edges = [start // BLOCK * BLOCK - n * windows.width for n in range(COMPARED)]
+        before = [crowd(source, edge - windows.width, edge) for edge in edges]
+        expected = _expected_authors(float(usual.posts[0]), before, windows.width)
         usual = usual._replace(posts=np.array([expected]))
         [surge], [swing] = strengths(
             np.array([authors]), np.array([negative]), usual, np.array([0])
@@ -137,3 +152,11 @@ def _confirm(connection: Connection, keyword: str, run: Sequence[_Sign]) -> Aler
                 expected_negative=round(float(usual.negative[0]), 4),
             )
     return None
+
+
+def _expected_authors(posts: float, before: Sequence[_Crowd], width: int) -> float:
+    """How many authors usually write this many posts, going by the windows just before."""
+    # The most varied window, lest a flood in another make an ordinary crowd look large.
+    variety = max(crowd.authors / crowd.posts if crowd.posts else 1 for crowd in before)
+    lately = min(posts, median(crowd.authors for crowd in before))
+    return max(posts * variety, lately, LEAST_EXPECTED * width / BLOCK)

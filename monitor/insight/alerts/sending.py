@@ -14,7 +14,7 @@ import apprise
 from monitor.errors import MonitorError, UsageError
 from monitor.insight.alerts.wording import explain, message
 from monitor.store.database import Database
-from monitor.store.state.deliveries import claim_delivery, mark_sent, postpone
+from monitor.store.state.alerts import claim_delivery, mark_sent, postpone
 
 log = logging.getLogger(__name__)
 # Both quote URLs, and servers' replies, in their warnings.

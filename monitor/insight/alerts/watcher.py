@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from threading import Event, Thread
 
+from msgspec.structs import replace
+
 from monitor.config import AlertSettings
 from monitor.errors import MonitorError
 from monitor.insight.alerts.detection import find_incidents
@@ -15,14 +17,9 @@ from monitor.insight.alerts.wording import headline
 from monitor.insight.gaps import is_running
 from monitor.insight.health import read_health
 from monitor.store.database import Database
-from monitor.store.read.activity import (
-    Stretch,
-    from_minute,
-    read_activity,
-    read_newest_minute,
-    to_minute,
-)
-from monitor.store.read.queries import FIRST, Filter, find_series
+from monitor.store.read.activity import Stretch, from_minute, read_activity, to_minute
+from monitor.store.read.queries import FIRST, Filter
+from monitor.store.read.sums import read_extents
 from monitor.store.state.alerts import (
     QUIET,
     Check,
@@ -58,20 +55,17 @@ def alerting(
         return
     senders = []
     if settings.urls:
-        from monitor.insight.alerts.sending import (  # Apprise is slow to load
-            Sender,
-            parse_addresses,
-        )
+        from monitor.insight.alerts import sending  # Apprise is slow to load
 
-        senders = [Sender(database, address) for address in parse_addresses(settings.urls)]
+        senders = [sending.Sender(database, to) for to in sending.parse_addresses(settings.urls)]
     lookout = Lookout(database, keywords, [sender.key for sender in senders], sources)
-    looking, sending = _Rounds([lookout.check]), _Rounds([sender.send_due for sender in senders])
+    looking, posting = _Rounds([lookout.check]), _Rounds([sender.send_due for sender in senders])
     try:
         yield
     finally:
         deadline = time.monotonic() + LAST_ROUND
         looking.finish(deadline)
-        sending.finish(deadline)
+        posting.finish(deadline)
 
 
 class Lookout:
@@ -142,12 +136,8 @@ class Lookout:
 
     def _followed(self, minute: int) -> dict[tuple[str, str], int]:
         """The minute after each keyword's newest post on each source, leaving out the future."""
-        with self._database.reading() as connection:
-            newest = {
-                names: read_newest_minute(connection, Stretch(*names, to_minute(FIRST), minute + 1))
-                for names in find_series(connection, self._wanted)
-            }
-        return {names: last + 1 for names, last in newest.items() if last is not None}
+        extents = read_extents(self._database, replace(self._wanted, until=from_minute(minute + 1)))
+        return {names: to_minute(end) for names, (_, end) in extents.items()}
 
     def _first_minute(self, keyword: str, source: str, minute: int) -> int:
         """A feed joined just now waits for history: backdated strays would pass for a calm past."""

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, Select, Text, bindparam, case, cast, func, select
 
-from monitor.store.read.queries import FIRST
+from monitor.store.read.queries import FIRST, ONE_SERIES
 from monitor.store.read.sums import from_millis, to_millis
-from monitor.store.schema.posts import results, totals, unsure
+from monitor.store.schema import results, totals, unsure
 from monitor.times import to_text
 
 Integers = NDArray[np.int64]
@@ -28,9 +28,9 @@ class Stretch(NamedTuple):
 
 
 class Activity(NamedTuple):
-    """One item for each minute that has a post, in order."""
+    """One item for each period that has a post, in order."""
 
-    minutes: Integers
+    minutes: Integers  # at which they start
     posts: Integers
     negative: Integers
 
@@ -43,70 +43,45 @@ def from_minute(minute: int) -> datetime:
     return from_millis(max(int(minute) * 60_000, to_millis(FIRST)))
 
 
-def _listed(*columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+def _listed(time: ColumnElement[Any], *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
     """Each column as one string, which NumPy reads many times faster than Python reads rows."""
-    return select(*(func.aggregate_strings(cast(column, Text), ",") for column in columns))
+    lists = select(*(func.aggregate_strings(cast(column, Text), ",") for column in columns))
+    within = time >= bindparam("start"), time < bindparam("end")
+    return lists.select_from(time.table).filter_by(**ONE_SERIES).where(*within)
 
 
 _POSTS = totals.c.negative + totals.c.neutral + totals.c.positive
-_IN_STRETCH = (
-    totals.c.keyword == bindparam("keyword"),
-    totals.c.source == bindparam("source"),
-    totals.c.start >= bindparam("start"),
-    totals.c.start < bindparam("end"),
+_PERIODS = _listed(totals.c.start, totals.c.start, _POSTS, totals.c.negative).where(
+    totals.c.span == bindparam("span")
 )
-_BUSY_HOURS = _listed(totals.c.start).where(
-    totals.c.span == 3600, *_IN_STRETCH, bindparam("least") <= _POSTS
-)
-_MINUTES = _listed(totals.c.start, _POSTS, totals.c.negative).where(
-    totals.c.span == 60, *_IN_STRETCH
-)
-_NEWEST = select(func.max(totals.c.start)).where(totals.c.span == 60, *_IN_STRETCH)
 _AUTHORS = [
     _listed(
+        post.created_at,
         func.substr(post.created_at, 15, 2),
         func.coalesce(post.author_hash, -1),
         case((post.sentiment == "negative", 1), else_=0),
-    ).where(
-        post.keyword == bindparam("keyword"),
-        post.source == bindparam("source"),
-        post.created_at >= bindparam("start"),
-        post.created_at < bindparam("end"),
     )
     for post in (results.c, unsure.c)
 ]
 
 
-def read_busy_hours(connection: Connection, stretch: Stretch, least: int) -> Integers:
-    """The starts of the hours that have at least this many posts, in order."""
-    [starts] = _read(connection, _BUSY_HOURS, _in_seconds(stretch) | {"least": least})
-    return np.sort(starts) // 60
-
-
-def read_activity(connection: Connection, stretch: Stretch) -> Activity:
-    starts, posts, negative = _read(connection, _MINUTES, _in_seconds(stretch))
+def read_activity(connection: Connection, stretch: Stretch, span: int = 60) -> Activity:
+    """By the minute, or by another span of the totals."""
+    seconds = {"start": stretch.start * 60, "end": stretch.end * 60, "span": span}
+    starts, posts, negative = _read(connection, _PERIODS, stretch._asdict() | seconds)
     order = starts.argsort(kind="stable")
     return Activity(starts[order] // 60, posts[order], negative[order])
-
-
-def read_newest_minute(connection: Connection, stretch: Stretch) -> int | None:
-    start = connection.scalar(_NEWEST, _in_seconds(stretch))
-    return None if start is None else start // 60
 
 
 def read_authors(connection: Connection, stretch: Stretch) -> Integers:
     """Three rows: each post's minute, its author (-1 if unknown), and 1 if it is negative.
 
-    The stretch lies within one hour.
+    The posts are in order. The stretch lies within one hour.
     """
     times = {"start": to_text(from_minute(stretch.start)), "end": to_text(from_minute(stretch.end))}
     posts = np.hstack([_read(connection, query, stretch._asdict() | times) for query in _AUTHORS])
     posts[0] += stretch.start // 60 * 60
-    return posts
-
-
-def _in_seconds(stretch: Stretch) -> dict[str, Any]:
-    return stretch._asdict() | {"start": stretch.start * 60, "end": stretch.end * 60}
+    return posts[:, posts[0].argsort(kind="stable")]
 
 
 def _read(

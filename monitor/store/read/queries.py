@@ -11,12 +11,12 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import Connection, Select, Text, bindparam, func, select
+from sqlalchemy import Select, Text, bindparam, func, select
 
 from monitor.config import Watch
 from monitor.errors import UsageError
 from monitor.store.database import Database
-from monitor.store.schema.posts import SPANS, UNDATED, models, results, totals
+from monitor.store.schema import SPANS, UNDATED, models, results, totals
 from monitor.times import to_text
 
 FIRST = datetime.min.replace(tzinfo=UTC)
@@ -42,6 +42,7 @@ class Result(Struct, gc=False):
 
 
 COLUMNS = Result.__struct_fields__
+ONE_SERIES: dict[str, Any] = {"keyword": bindparam("keyword"), "source": bindparam("source")}
 
 
 class Filter(Struct, frozen=True, kw_only=True):
@@ -76,21 +77,16 @@ class Filter(Struct, frozen=True, kw_only=True):
         )
 
 
-def find_series(connection: Connection, wanted: Filter) -> list[tuple[str, str]]:
+def read_series(database: Database, wanted: Filter) -> list[tuple[str, str]]:
     """The pairs of keyword and source that have posts and that the filter admits."""
     pairs = select(totals.c.keyword, totals.c.source).where(totals.c.span.in_([UNDATED, SPANS[-1]]))
-    return sorted((k, s) for k, s in connection.execute(pairs.distinct()) if wanted.admits(k, s))
+    return sorted((k, s) for k, s in database.read(pairs.distinct()) if wanted.admits(k, s))
 
 
 def as_stored(database: Database, watches: Sequence[Watch]) -> tuple[Watch, ...]:
     """Spells each watch's name as the database does, so that `ACME` adds to `acme`."""
     stored = {keyword.casefold(): keyword for keyword in read_keywords(database, Filter())}
     return tuple(replace(w, name=stored.get(w.name.casefold(), w.name)) for w in watches)
-
-
-def read_series(database: Database, wanted: Filter) -> list[tuple[str, str]]:
-    with database.reading() as connection:
-        return find_series(connection, wanted)
 
 
 def read_keywords(database: Database, wanted: Filter) -> list[str]:
@@ -101,12 +97,11 @@ def find_results(
     database: Database, wanted: Filter, limit: int | None = None
 ) -> Generator[Result, None, None]:
     """Streams them, newest first. Posts with no time come last."""
-    query = _filtered(database, wanted).limit(limit)
+    query, series = _filtered(database, wanted).limit(limit), read_series(database, wanted)
     time, newest_first = results.c.created_at, results.c.id.desc()
     dated = query.where(time.is_not(None)).order_by(time.desc(), newest_first)
     undated = query.where(time.is_(None)).order_by(newest_first)
     with database.reading() as connection, ExitStack() as cursors:
-        series = find_series(connection, wanted)
 
         def merged(part: Select[*tuple[Any, ...]], *order: str) -> Iterator[Result]:
             # One index serves every filter: each keyword and source is read in order, then merged.
@@ -119,15 +114,12 @@ def find_results(
 
 
 def read_models(database: Database) -> set[str]:
-    with database.reading() as connection:
-        return set(connection.scalars(select(models.c.name)))
+    return {row.name for row in database.read(select(models))}
 
 
 def _filtered(database: Database, wanted: Filter) -> Select[*tuple[Any, ...]]:
     column = results.c
-    query = select(*(column[name] for name in COLUMNS)).where(
-        column.keyword == bindparam("keyword"), column.source == bindparam("source")
-    )
+    query = select(*column[COLUMNS]).filter_by(**ONE_SERIES)
     if wanted.sentiments:
         query = query.where(column.sentiment.in_(wanted.sentiments))
     if wanted.since:

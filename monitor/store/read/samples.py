@@ -9,13 +9,12 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import NamedTuple
 
-from msgspec import Struct
 from sqlalchemy import Connection, bindparam, select
 
 from monitor.store.database import Database
-from monitor.store.read.queries import Filter, find_series
+from monitor.store.read.queries import COLUMNS, ONE_SERIES, Filter, Result, read_series
 from monitor.store.read.sums import cover_filter, from_millis
-from monitor.store.schema.posts import SPANS, UNDATED, results, totals
+from monitor.store.schema import SPANS, UNDATED, results, totals
 from monitor.times import to_text
 
 RUN = 20  # posts
@@ -23,16 +22,10 @@ SHUFFLE = 65_521  # a prime; ids are scattered below it, to thin out a crowded m
 UNDATED_REACH = 500_000  # of posts with no time, the sample sees this many of the first
 
 
-class StoredPost(Struct, gc=False):
-    id: int
-    keyword: str
-    source: str
-    created_at: str | None
-    author: str | None
-    url: str | None
+class StoredPost(Result):
+    """A result that still has its text."""
+
     text: str
-    sentiment: str
-    score: float
 
 
 class _Period(NamedTuple):
@@ -44,22 +37,15 @@ class _Period(NamedTuple):
 
 
 _PERIODS = (
-    select(*(totals.c[name] for name in _Period._fields))
-    .where(
-        *(totals.c[name] == bindparam(name) for name in ("span", "keyword", "source")),
-        totals.c.start >= bindparam("start"),
-        totals.c.start < bindparam("end"),
-        totals.c.stored > 0,
-    )
+    select(*totals.c[_Period._fields])
+    .filter_by(span=bindparam("span"), **ONE_SERIES)
+    .where(totals.c.start.between(bindparam("first"), bindparam("last")), totals.c.stored > 0)
     .order_by(totals.c.start)
 )
 _POSTS = (
-    select(*(results.c[name] for name in StoredPost.__struct_fields__))
-    .where(
-        results.c.keyword == bindparam("keyword"),
-        results.c.source == bindparam("source"),
-        results.c.id * 40_493 % SHUFFLE < bindparam("below"),
-    )
+    select(*results.c[COLUMNS])
+    .filter_by(**ONE_SERIES)
+    .where(results.c.id * 40_493 % SHUFFLE < bindparam("below"))
     .order_by(results.c.created_at, results.c.id)
     .limit(bindparam("count"))
 )
@@ -72,10 +58,11 @@ _DATED = _POSTS.where(
 def read_sample(database: Database, wanted: Filter, size: int) -> list[StoredPost]:
     """About `size` posts that have their text, or all if there are no more, in order of arrival."""
     found: dict[int, StoredPost] = {}
+    series = read_series(database, wanted)
     with database.reading() as connection:
         periods = [
             period
-            for keyword, source in find_series(connection, wanted)
+            for keyword, source in series
             for span, start, end in cover_filter(wanted, grain=60_000)
             for period in _periods(connection, keyword, source, span, start // 1000, end // 1000)
         ]
@@ -105,7 +92,7 @@ def read_sample(database: Database, wanted: Filter, size: int) -> list[StoredPos
 def _periods(
     connection: Connection, keyword: str, source: str, span: int, start: int, end: int
 ) -> list[_Period]:
-    values = {"keyword": keyword, "source": source, "span": span, "start": start, "end": end}
+    values = {"keyword": keyword, "source": source, "span": span, "first": start, "last": end - 1}
     return list(map(_Period._make, connection.execute(_PERIODS, values).all()))
 
 

@@ -1,7 +1,7 @@
 """Adds up posts between any two instants, from the coarsest totals that fit."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import pairwise
 from operator import add
 from typing import Any, NamedTuple
@@ -10,14 +10,11 @@ from sqlalchemy import Connection, bindparam, func, select, text
 
 from monitor.records import LABELS
 from monitor.store.database import Database
-from monitor.store.read.queries import LAST, Filter, find_series
-from monitor.store.schema.posts import SPANS, UNDATED, results, totals, unsure
-from monitor.times import EPOCH, to_text
+from monitor.store.read.queries import LAST, ONE_SERIES, Filter, read_series
+from monitor.store.schema import SPANS, UNDATED, results, totals, unsure
+from monitor.times import EPOCH, MILLISECOND, to_text
 
-MILLISECOND = timedelta(milliseconds=1)
 RAGGED = -1  # the span of a piece shorter than a minute, which only the posts themselves can sum
-
-Series = Sequence[tuple[str, str]]  # keywords and sources
 
 
 class Sums(NamedTuple):
@@ -76,25 +73,24 @@ def cover_filter(wanted: Filter, grain: int = 1) -> Iterator[Piece]:
 
 def read_extent(database: Database, wanted: Filter) -> tuple[datetime, datetime] | None:
     """From the first minute that has a post to the end of the last, within the filter's times."""
+    times = [time for extent in read_extents(database, wanted).values() for time in extent]
+    return (min(times), max(times)) if times else None
+
+
+def read_extents(database: Database, wanted: Filter) -> dict[tuple[str, str], list[datetime]]:
+    """The same for each keyword and source."""
     start = totals.c.start
-    minutes = select(start).where(
-        totals.c.span == SPANS[0],
-        totals.c.keyword == bindparam("keyword"),
-        totals.c.source == bindparam("source"),
-        start > to_millis(wanted.start) // 1000 - SPANS[0],
-        start <= (to_millis(wanted.end) - 1) // 1000,
-    )
+    since, until = to_millis(wanted.start) // 1000, (to_millis(wanted.end) - 1) // 1000
+    minutes = select(start).filter_by(span=SPANS[0], **ONE_SERIES)
+    minutes = minutes.where(start > since - SPANS[0], start <= until)
     ends = select(*(minutes.order_by(o).limit(1).scalar_subquery() for o in (start, start.desc())))
+    series, found = read_series(database, wanted), {}
     with database.reading() as connection:
-        found = [
-            second
-            for keyword, source in find_series(connection, wanted)
-            for second in connection.execute(ends, {"keyword": keyword, "source": source}).one()
-            if second is not None
-        ]
-    if not found:
-        return None
-    return from_millis(min(found) * 1000), from_millis((max(found) + SPANS[0]) * 1000)
+        for keyword, source in series:
+            first, last = connection.execute(ends, {"keyword": keyword, "source": source}).one()
+            if first is not None:
+                found[keyword, source] = [from_millis(s * 1000) for s in (first, last + SPANS[0])]
+    return found
 
 
 def read_sums(database: Database, wanted: Filter) -> dict[str, Sums]:
@@ -119,22 +115,23 @@ def read_period_sums(
 def _add_up(
     database: Database, wanted: Filter, pieces: Sequence[tuple[int, Piece]]
 ) -> dict[tuple[str, int], Sums]:
+    if not (series := read_series(database, wanted)):
+        return {}
+    keywords, sources = (sorted(set(names)) for names in zip(*series, strict=True))
     whole = [(period, piece) for period, piece in pieces if piece.span != RAGGED]
     with database.reading() as connection:
-        if not (series := find_series(connection, wanted)):
-            return {}
-        rows = _from_totals(connection, series, whole) if whole else ()
+        rows = _from_totals(connection, keywords, sources, whole) if whole else ()
         found = {(row[0], row[1]): Sums._make(row[2:]) for row in rows}
         for period, piece in pieces:
             if piece.span == RAGGED:
-                for keyword, more in _from_posts(connection, series, piece):
+                for keyword, more in _from_posts(connection, keywords, sources, piece):
                     sums = found.get((keyword, period), Sums())
                     found[keyword, period] = Sums._make(map(add, sums, more))
     return found
 
 
 def _from_totals(
-    connection: Connection, series: Series, pieces: Sequence[tuple[int, Piece]]
+    connection: Connection, keywords: list[str], sources: list[str], pieces: list[tuple[int, Piece]]
 ) -> Sequence[Sequence[Any]]:
     rows = ",".join(f"({n},{span},{a // 1000},{b // 1000})" for n, (span, a, b) in pieces)
     inside = (
@@ -151,13 +148,13 @@ def _from_totals(
         f"select keyword, piece.column1, {sums}"
         f" from (values {rows}) as piece cross join {inside} group by 2, 1"
     )
-    keywords, sources = _names(series)
     query = query.bindparams(*(bindparam(name, expanding=True) for name in ("keywords", "sources")))
     return connection.execute(query, {"keywords": keywords, "sources": sources}).all()
 
 
-def _from_posts(connection: Connection, series: Series, piece: Piece) -> Iterator[tuple[str, Sums]]:
-    keywords, sources = _names(series)
+def _from_posts(
+    connection: Connection, keywords: list[str], sources: list[str], piece: Piece
+) -> Iterator[tuple[str, Sums]]:
     for table in (results, unsure):
         post = table.c
         query = select(
@@ -172,7 +169,3 @@ def _from_posts(connection: Connection, series: Series, piece: Piece) -> Iterato
         )
         for keyword, *sums in connection.execute(query.group_by(post.keyword)):
             yield keyword, Sums(*sums)
-
-
-def _names(series: Series) -> tuple[list[str], list[str]]:
-    return sorted({keyword for keyword, _ in series}), sorted({source for _, source in series})

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from sqlalchemy import Connection, inspect, select
 
 from monitor.errors import MonitorError
-from monitor.store.schema import metadata
-from monitor.store.schema.base import about
+from monitor.store.schema import about, metadata
 
 log = logging.getLogger(__name__)
 

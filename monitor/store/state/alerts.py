@@ -1,17 +1,17 @@
-"""Stored alerts, and how far each keyword and source has been checked for them."""
+"""Stored alerts, how far each feed has been checked for them, and the queue of those to send."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from monitor.records import Outcome
 from monitor.store.database import Database
 from monitor.store.engines import overwriting
 from monitor.store.read.queries import Filter
-from monitor.store.schema.alerts import alerts, checks, deliveries
+from monitor.store.schema import alerts, checks, deliveries
 from monitor.store.state.feeds import read_outcomes
 from monitor.times import to_text
 
@@ -40,13 +40,18 @@ class Check(NamedTuple):
     replayed: int  # what `count_replayed` gave
 
 
+class Delivery(NamedTuple):
+    alert: Alert
+    address: str
+    attempt: int  # from 1
+
+
 def read_alerts(database: Database, wanted: Filter) -> list[Alert]:
     """Those whose incidents touch the filter's keywords, sources and times, oldest first."""
     touching = alerts.c.ended_at >= to_text(wanted.start), alerts.c.started_at < to_text(wanted.end)
     query = select(alerts).where(*touching).order_by(alerts.c.raised_at, alerts.c.keyword)
-    with database.reading() as connection:
-        rows = connection.execute(query)
-        return [to_alert(row) for row in rows if wanted.admits(row.keyword, row.source)]
+    rows = [row for row in database.read(query) if wanted.admits(row.keyword, row.source)]
+    return msgspec.convert(rows, list[Alert], from_attributes=True)
 
 
 def save_alerts(
@@ -76,8 +81,7 @@ def save_alerts(
 
 
 def read_checks(database: Database) -> dict[tuple[str, str], Check]:
-    with database.reading() as connection:
-        return {(k, s): Check(*rest) for k, s, *rest in connection.execute(select(checks))}
+    return {(k, s): Check(*rest) for k, s, *rest in database.read(select(checks))}
 
 
 def count_replayed(database: Database) -> int:
@@ -86,13 +90,9 @@ def count_replayed(database: Database) -> int:
     return counts.get(Outcome.STORED, 0) + counts.get(Outcome.UNSURE, 0)
 
 
-def as_row(alert: Alert) -> dict[str, Any]:
-    fields = msgspec.structs.asdict(alert).items()
+def as_row(record: msgspec.Struct) -> dict[str, Any]:
+    fields = msgspec.structs.asdict(record).items()
     return {name: to_text(cell) if isinstance(cell, datetime) else cell for name, cell in fields}
-
-
-def to_alert(row: Row[*tuple[Any, ...]]) -> Alert:
-    return msgspec.convert(row, Alert, from_attributes=True)
 
 
 def _extend(connection: Connection, alert: Alert) -> bool:
@@ -107,3 +107,41 @@ def _extend(connection: Connection, alert: Alert) -> bool:
     lengthen = alerts.update().where(*same, alerts.c.raised_at == latest, alerts.c.ended_at < end)
     connection.execute(lengthen.values(ended_at=end))
     return True
+
+
+def claim_delivery(database: Database, address: str, lease: timedelta) -> Delivery | None:
+    """Takes the one that is most overdue. Unless it is sent, it is due again after the lease."""
+    queued = deliveries.c
+    due = (
+        select(alerts, queued.attempts)
+        .where(alerts.c.keyword == queued.keyword, alerts.c.raised_at == queued.raised_at)
+        .where(queued.address == address, queued.due_at <= to_text(datetime.now(UTC)))
+        .order_by(queued.due_at)
+        .limit(1)
+    )
+    if not database.read(due):  # spares the writers
+        return None
+    with database.writing() as connection:
+        if not (row := connection.execute(due).first()):
+            return None
+        alert = msgspec.convert(row, Alert, from_attributes=True)
+        delivery = Delivery(alert, address, row.attempts + 1)
+        again = to_text(datetime.now(UTC) + lease)
+        _update(connection, delivery, attempts=delivery.attempt, due_at=again)
+    return delivery
+
+
+def mark_sent(database: Database, delivery: Delivery) -> None:
+    with database.writing() as connection:
+        _update(connection, delivery, due_at=None, sent_at=to_text(datetime.now(UTC)))
+
+
+def postpone(database: Database, delivery: Delivery, wait: timedelta) -> None:
+    with database.writing() as connection:
+        _update(connection, delivery, due_at=to_text(datetime.now(UTC) + wait))
+
+
+def _update(connection: Connection, delivery: Delivery, **values: object) -> None:
+    alert, address, _ = delivery
+    key = {"keyword": alert.keyword, "raised_at": to_text(alert.raised_at), "address": address}
+    connection.execute(deliveries.update().filter_by(**key, sent_at=None).values(values))

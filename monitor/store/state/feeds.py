@@ -10,7 +10,7 @@ from monitor.records import Checkpoint, Gap, Outcome
 from monitor.store.database import Database
 from monitor.store.engines import Backend, Columns, overwriting
 from monitor.store.read.queries import Filter
-from monitor.store.schema.feeds import gaps, outcomes, positions
+from monitor.store.schema import gaps, outcomes, positions
 from monitor.times import to_text
 
 
@@ -23,13 +23,8 @@ def save_checkpoint(
     keywords: Iterable[str],
 ) -> None:
     if checkpoint.positions:
-        connection.execute(
-            overwriting(backend, positions),
-            [
-                {"scope": scope, "name": name, "position": position}
-                for name, position in checkpoint.positions.items()
-            ],
-        )
+        rows = [{"scope": scope, "name": n, "position": p} for n, p in checkpoint.positions.items()]
+        connection.execute(overwriting(backend, positions), rows)
     if counts:
         columns: Columns = {
             "feed": [checkpoint.feed] * len(counts),
@@ -45,17 +40,15 @@ def save_checkpoint(
 
 
 def read_positions(database: Database, scope: str) -> dict[str, str]:
-    with database.reading() as connection:
-        rows = connection.execute(select(positions).where(positions.c.scope == scope))
-        return {row.name: row.position for row in rows}
+    rows = database.read(select(positions).filter_by(scope=scope))
+    return {row.name: row.position for row in rows}
 
 
 def read_outcomes(database: Database) -> dict[str, dict[Outcome, int]]:
     """Where each feed's records went, over the database's whole life."""
     counts: dict[str, dict[Outcome, int]] = {}
-    with database.reading() as connection:
-        for feed, outcome, records in connection.execute(select(outcomes)):
-            counts.setdefault(feed, {})[Outcome(outcome)] = records
+    for feed, outcome, records in database.read(select(outcomes)):
+        counts.setdefault(feed, {})[Outcome(outcome)] = records
     return counts
 
 
@@ -63,11 +56,10 @@ def read_gaps_by_keyword(database: Database, wanted: Filter) -> dict[str, list[G
     """The gaps that touch the filter's keywords, sources and times."""
     touching = gaps.c.ended_at > to_text(wanted.start), gaps.c.started_at < to_text(wanted.end)
     found: dict[str, list[Gap]] = {}
-    with database.reading() as connection:
-        for keyword, source, start, end, cause in connection.execute(select(gaps).where(*touching)):
-            if wanted.admits(keyword, source):
-                times = datetime.fromisoformat(start), datetime.fromisoformat(end)
-                found.setdefault(keyword, []).append(Gap(source, *times, cause))
+    for keyword, source, start, end, cause in database.read(select(gaps).where(*touching)):
+        if wanted.admits(keyword, source):
+            times = datetime.fromisoformat(start), datetime.fromisoformat(end)
+            found.setdefault(keyword, []).append(Gap(source, *times, cause))
     return found
 
 

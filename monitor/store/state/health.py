@@ -1,5 +1,6 @@
 """What monitors say of themselves."""
 
+import json
 import os
 import socket
 from collections.abc import Iterable, Sequence
@@ -17,9 +18,8 @@ from sqlalchemy import func, select
 from monitor.conditions import State
 from monitor.store.database import Database
 from monitor.store.engines import overwriting
-from monitor.store.schema.health import heartbeats
-from monitor.store.schema.posts import results, unsure
-from monitor.times import to_text
+from monitor.store.schema import heartbeats, results, unsure
+from monitor.store.state.alerts import as_row
 
 # Live positions share one scope, and each names its keyword. So a keyword keeps its place
 # whatever other keywords come and go, and monitors with different keywords do not meet.
@@ -64,30 +64,19 @@ def _exists(pid: int) -> bool:
 
 def save_heartbeats(database: Database, beats: Iterable[Heartbeat]) -> None:
     rows = [
-        {name: _stored(value) for name, value in msgspec.structs.asdict(beat).items()}
+        as_row(beat) | {"keywords": json.dumps(beat.keywords), "state": beat.state.value}
         for beat in beats
     ]
     with database.writing() as connection:
         connection.execute(overwriting(database.backend, heartbeats), rows)
 
 
-def _stored(value: object) -> object:
-    if isinstance(value, datetime):
-        return to_text(value)
-    if isinstance(value, tuple):
-        return msgspec.json.encode(value).decode()
-    return msgspec.to_builtins(value)
-
-
 def read_heartbeats(database: Database) -> list[Heartbeat]:
     """In the order that the monitors started."""
     query = select(heartbeats).order_by(heartbeats.c.started_at, heartbeats.c.source)
-    with database.reading() as connection:
-        rows = connection.execute(query).all()
-    decoded = [{str(name): value for name, value in row._mapping.items()} for row in rows]
-    for row in decoded:
-        row["keywords"] = msgspec.json.decode(row["keywords"])
-    return msgspec.convert(decoded, list[Heartbeat])
+    stored = [{str(k): v for k, v in row._mapping.items()} for row in database.read(query)]
+    rows = [row | {"keywords": json.loads(row["keywords"])} for row in stored]
+    return msgspec.convert(rows, list[Heartbeat])
 
 
 def is_followed_elsewhere(database: Database, source: str, now: datetime) -> bool:

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_hexdigest
 
 from monitor.conditions import Spend
 from monitor.store.database import Database
-from monitor.store.schema.health import billed, spend
+from monitor.store.schema import billed, spend
 
 
 class SpendLedger:
@@ -16,8 +16,8 @@ class SpendLedger:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._note = database.insert(billed).on_conflict_do_nothing().returning(billed.c.post)
-        insert = database.insert(spend)
+        note, insert = database.backend.insert(billed), database.backend.insert(spend)
+        self._note = note.on_conflict_do_nothing().returning(billed.c.post)
         sums = {name: spend.c[name] + insert.excluded[name] for name in Spend._fields}
         self._add = insert.on_conflict_do_update(index_elements=["day"], set_=sums).returning(
             spend.c.posts, spend.c.searched

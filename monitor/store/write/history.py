@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Select, Table, bindparam, literal, or_, selec
 
 from monitor.records import LABELS, AccountDeletion, Deletion, Post, Selection
 from monitor.store.engines import Backend
-from monitor.store.schema.posts import aliases, erased, results, unsure, wanted
+from monitor.store.schema import aliases, erased, results, unsure, wanted
 from monitor.store.write.columns import Columns
 
 Key = tuple[str, str, int]  # source, post_id, fingerprint

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from itertools import compress
 
 from monitor.records import Outcome, Post, Selection
-from monitor.store.schema.posts import DELETED
+from monitor.store.schema import DELETED
 from monitor.store.write.columns import VERDICT, Columns
 from monitor.store.write.history import Held, History, Key, Targets
 

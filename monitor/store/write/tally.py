@@ -1,14 +1,14 @@
 """Keeps the `totals` table equal to the sums over `results` and `unsure`."""
 
-from typing import Any
+from collections import defaultdict
+from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam
 
 from monitor.records import LABELS
 from monitor.store.engines import Backend
-from monitor.store.schema.posts import SPANS, UNDATED, totals
+from monitor.store.schema import SPANS, UNDATED, totals
 from monitor.store.write.columns import Columns
 
 KEYS = ("span", "keyword", "source", "start")
@@ -32,9 +32,11 @@ def tally(connection: Connection, backend: Backend, rows: Columns, sign: int) ->
 
 
 def _sums(rows: Columns, sign: int) -> Columns:
-    keywords, keyword_codes = _encode(rows["keyword"])
-    sources, source_codes = _encode(rows["source"])
-    series, series_count = keyword_codes * len(sources) + source_codes, len(keywords) * len(sources)
+    # Each pair of keyword and source is given the next number when it is first met.
+    codes: defaultdict[tuple[str, str], int] = defaultdict(count().__next__)
+    pairs = zip(rows["keyword"], rows["source"], strict=True)
+    series = np.fromiter(map(codes.__getitem__, pairs), np.int64)
+    keywords, sources = np.array(list(codes), dtype=object).T
     labels, millis = np.array(rows["label"]), np.array(rows["millis"], dtype=float)
     measures = [*(labels == label for label in range(len(LABELS))), np.array(rows["stored"])]
     undated = np.isnan(millis)
@@ -44,18 +46,11 @@ def _sums(rows: Columns, sign: int) -> Columns:
     for span in (UNDATED, *SPANS):
         counted = np.flatnonzero(undated == (span == UNDATED))
         starts = seconds[counted] // max(span, 1) * span
-        groups, members = np.unique(starts * series_count + series[counted], return_inverse=True)
+        groups, members = np.unique(starts * len(codes) + series[counted], return_inverse=True)
         sums["span"] += [span] * len(groups)
-        sums["start"] += (groups // series_count).tolist()
-        sums["keyword"] += keywords[groups % series_count // len(sources)].tolist()
-        sums["source"] += sources[groups % len(sources)].tolist()
+        sums["start"] += (groups // len(codes)).tolist()
+        sums["keyword"] += keywords[groups % len(codes)].tolist()
+        sums["source"] += sources[groups % len(codes)].tolist()
         for name, values in zip(MEASURES, measures, strict=True):
             sums[name] += (sign * np.bincount(members, values[counted]).astype(np.int64)).tolist()
     return sums
-
-
-def _encode(column: list[str]) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    """The column's distinct values, and each item's index among them."""
-    codes = {value: code for code, value in enumerate(sorted(set(column)))}
-    indexes = np.fromiter(map(codes.__getitem__, column), np.int64, len(column))
-    return np.array(list(codes), dtype=object), indexes

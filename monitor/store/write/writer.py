@@ -23,8 +23,7 @@ from sqlalchemy import Connection, bindparam, select
 from monitor.records import Receipt, Selection, Verdicts
 from monitor.store.database import Database
 from monitor.store.engines import overwriting
-from monitor.store.schema.base import about
-from monitor.store.schema.posts import aliases, erased, models, results, unsure
+from monitor.store.schema import about, aliases, erased, models, results, unsure
 from monitor.store.state.feeds import save_checkpoint
 from monitor.store.write.columns import Columns, pick, readable_columns, to_columns
 from monitor.store.write.history import Held, look_up

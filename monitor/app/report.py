@@ -6,7 +6,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, astuple, replace
 
 from monitor.app.filters import Names, Time, as_typed, make_filter
 from monitor.config import load_settings
@@ -96,8 +96,7 @@ class Report:
             yield f"Posts about {', '.join(missed)} were missed in that time: see `monitor status`."
 
     def sides(self, keyword: str) -> dict[str, Reasons]:
-        sides = behind_sides(self._database, replace(self._wanted, keywords=[keyword]))
-        return {"negative": sides.negative, "positive": sides.positive}
+        return asdict(behind_sides(self._database, replace(self._wanted, keywords=[keyword])))
 
     def trend(self, keywords: int, periods: int) -> list[PeriodTotals]:
         """The busiest keywords over time, in about this many periods."""

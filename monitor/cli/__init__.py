@@ -11,37 +11,30 @@ import sys
 
 import typer
 
-from monitor.cli import alerts, classify, demo, live, query, replay, report, serve, training
+from monitor.cli import classify, demo, listing, live, replay, report, serve, training
 from monitor.cli.output import LogFormatter, say
 from monitor.errors import MonitorError, UsageError
 
 app = typer.Typer(
     help="Follow keywords on social feeds, score each post's mood, and query the results.",
     no_args_is_help=True,
+    subcommand_metavar="COMMAND [ARGS]...",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (demo, live, replay, classify, query, report, alerts, serve, training):
+for group in (demo, live, replay, classify, listing, report, serve, training):
     app.add_typer(group.commands)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+@app.callback(invoke_without_command=True)
+def _options(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+    if version:
         from importlib import metadata
 
         print("monitor", metadata.version("sentiment-monitor"))
         raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: bool = typer.Option(
-        False, "--version", callback=_show_version, help="Show the version."
-    ),
-) -> None:
-    pass
 
 
 def main() -> None:

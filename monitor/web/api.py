@@ -1,21 +1,93 @@
-"""The JSON API. The page uses nothing else."""
+"""The JSON API. The page uses nothing else.
 
+An unknown parameter is refused, as a misspelt one would mislead.
+"""
+
+from collections.abc import Iterator
 from itertools import islice
 from operator import attrgetter
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Response
-from msgspec.structs import astuple
+from fastapi import APIRouter, Depends, Query, Request, Response
+from msgspec import Struct
+from msgspec.structs import astuple, replace
+from pydantic import BaseModel, BeforeValidator, Field
 
+from monitor.app.filters import make_filter
 from monitor.app.overview import Status, Timeline, read_status, read_timeline
 from monitor.insight.terms import Sides, Term, behind_change, behind_sides, rising_terms
 from monitor.insight.totals import KeywordTotals, Totals, keyword_totals
-from monitor.store.read.queries import COLUMNS, find_results
+from monitor.store.database import Database, open_database
+from monitor.store.read.queries import COLUMNS, Filter, Result, find_results
 from monitor.store.state.alerts import Alert, read_alerts
-from monitor.web.parameters import Comparison, Opened, Page, Periods, Scope, Search
-from monitor.web.replies import Download, Results, described, reply
+from monitor.web.replies import Download, described, reply
 
 router = APIRouter()
+
+_MOMENT = "a date, an ISO time, an age such as `2h`, or `now`"
+Label = Annotated[Literal["negative", "neutral", "positive"], BeforeValidator(str.lower)]
+
+
+def _open(request: Request) -> Iterator[Database]:
+    """Afresh for each request, so a database that appears or is replaced is simply there."""
+    with open_database(request.app.state.location) as database:
+        yield database
+
+
+Opened = Annotated[Database, Depends(_open)]
+
+
+class Scope(BaseModel, extra="forbid"):
+    keyword: list[str] = Field([], description="Only these keywords, in any letter case.")
+    source: list[str] = Field([], description="Only these platforms.")
+    since: str | None = Field(None, description=f"From this time: {_MOMENT}.")
+    until: str | None = Field(None, description=f"Before this time: {_MOMENT}.")
+    tz: str = Field("UTC", description="The clock for periods, and for times with no offset.")
+
+    def filter(self) -> Filter:
+        return make_filter(
+            self.keyword, self.source, self.since or None, self.until or None, self.tz
+        )
+
+
+class Periods(Scope):
+    every: str | None = Field(
+        None, description="A period's length, such as `15m` or `1d`. By default, one that fits."
+    )
+
+
+class Comparison(Scope):
+    against: Literal["earlier", "day-before"] = Field(
+        "earlier",
+        description="`earlier` sets the range's last quarter against the rest of it;"
+        " `day-before` sets the whole range against the day before it.",
+    )
+
+
+class Search(Scope):
+    sentiment: list[Label] = Field([], description="Only posts with these labels.")
+    min_confidence: float | None = Field(None, ge=0, le=1, description="The least share of votes.")
+    search: str = Field("", max_length=1000, description="Words that the text must hold.")
+
+    def filter(self) -> Filter:
+        return replace(
+            super().filter(),
+            sentiments=self.sentiment,
+            min_confidence=self.min_confidence,
+            search=self.search.strip(),
+        )
+
+
+class Page(Search):
+    limit: int = Field(50, ge=1, le=1000, description="At most this many posts.")
+    offset: int = Field(0, ge=0, le=10_000, description="Skip this many of the newest.")
+
+
+class Results(Struct):
+    """Newest first. `more` tells whether a higher offset would give others."""
+
+    posts: list[Result]
+    more: bool
 
 
 @router.get("/status", responses={200: described(Status)})

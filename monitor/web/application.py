@@ -20,16 +20,9 @@ FAILURES: dict[int | str, Schema] = {
 }
 
 
-class _Application(FastAPI):
-    def openapi(self) -> Schema:
-        schema = super().openapi()
-        schema.setdefault("components", {}).setdefault("schemas", {}).update(COMPONENTS)
-        return schema
-
-
 def create_app(location: str) -> FastAPI:
     """It has no access rules of its own: `server.dashboard` puts a Guard around it."""
-    app = _Application(
+    app = FastAPI(
         title="Sentiment monitor",
         version=version("sentiment-monitor"),
         docs_url=None,  # both of these pages load their scripts from a CDN
@@ -50,6 +43,7 @@ def create_app(location: str) -> FastAPI:
         return await plotly.get_response("plotly.min.js", request.scope)
 
     app.mount("/", StaticFiles(directory=PAGE, html=True))
+    app.openapi().setdefault("components", {}).setdefault("schemas", {}).update(COMPONENTS)
     return app
 
 

@@ -2,26 +2,36 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
+from msgspec import Struct
 from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
 from monitor.errors import MonitorError
-from monitor.insight.health import read_health
+from monitor.insight.health import SourceHealth, read_health
 from monitor.insight.totals import keyword_totals
 from monitor.store.database import Database, open_database
 from monitor.store.read.queries import Filter
 from monitor.store.state.alerts import QUIET, read_alerts
 from monitor.store.state.feeds import read_outcomes
 from monitor.store.state.spend import SpendLedger
-from monitor.web.replies import Health, described, reply
+from monitor.web.replies import described, reply
 
 RECENT = timedelta(minutes=15)
 
 router = APIRouter()
+
+
+class Health(Struct):
+    """A database that no monitor has written to, such as a replay's, is healthy."""
+
+    healthy: bool
+    detail: str
+    sources: list[SourceHealth]
 
 
 @router.head("/healthz", include_in_schema=False)
@@ -48,12 +58,8 @@ def metrics(request: Request) -> Response:
     except MonitorError:
         found = []
     up = _metric("database_up", "1 if it can be read", (), {(): bool(found)})
-    return Response(generate_latest(_Collected([up, *found])), media_type=CONTENT_TYPE_LATEST)
-
-
-class _Collected(list[Metric]):
-    def collect(self) -> list[Metric]:
-        return self
+    collector = SimpleNamespace(collect=lambda: [up, *found])
+    return Response(generate_latest(collector), media_type=CONTENT_TYPE_LATEST)
 
 
 def _counts(database: Database, now: datetime) -> Iterator[Metric]:

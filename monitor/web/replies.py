@@ -13,8 +13,6 @@ from msgspec import Struct
 from starlette.types import Receive, Scope, Send
 
 from monitor.escaping import for_csv
-from monitor.insight.health import SourceHealth
-from monitor.store.read.queries import Result
 
 ROWS_PER_CHUNK = 1000
 Rows = Generator[Sequence[object], None, None]
@@ -26,21 +24,6 @@ class Problem(Struct):
     """Why a request failed, and the cure."""
 
     detail: str
-
-
-class Health(Struct):
-    """A database that no monitor has written to, such as a replay's, is healthy."""
-
-    healthy: bool
-    detail: str
-    sources: list[SourceHealth]
-
-
-class Results(Struct):
-    """Newest first. `more` tells whether a higher offset would give others."""
-
-    posts: list[Result]
-    more: bool
 
 
 class Download(StreamingResponse):

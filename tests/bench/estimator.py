@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from monitor.config import Watch, load_settings
-from monitor.insight.stopwords import STOPWORDS
+from monitor.insight.terms import STOPWORDS
 from monitor.insight.totals import keyword_totals
 from monitor.matching import Matcher
 from monitor.pipeline.scoring import load_judge

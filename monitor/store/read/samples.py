@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import NamedTuple
 
+from msgspec import Struct
 from sqlalchemy import Connection, bindparam, select
 
 from monitor.store.database import Database
-from monitor.store.read.queries import COLUMNS, ONE_SERIES, Filter, Result, read_series
+from monitor.store.read.queries import ONE_SERIES, Filter, read_series
 from monitor.store.read.sums import cover_filter, from_millis
 from monitor.store.schema import SPANS, UNDATED, results, totals
 from monitor.times import to_text
@@ -22,10 +23,16 @@ SHUFFLE = 65_521  # a prime; ids are scattered below it, to thin out a crowded m
 UNDATED_REACH = 500_000  # of posts with no time, the sample sees this many of the first
 
 
-class StoredPost(Result):
-    """A result that still has its text."""
-
+class StoredPost(Struct, gc=False):
+    id: int
+    keyword: str
+    source: str
+    created_at: str | None
+    author: str | None
+    url: str | None
     text: str
+    sentiment: str
+    score: float
 
 
 class _Period(NamedTuple):
@@ -43,7 +50,7 @@ _PERIODS = (
     .order_by(totals.c.start)
 )
 _POSTS = (
-    select(*results.c[COLUMNS])
+    select(*results.c[StoredPost.__struct_fields__])
     .filter_by(**ONE_SERIES)
     .where(results.c.id * 40_493 % SHUFFLE < bindparam("below"))
     .order_by(results.c.created_at, results.c.id)

@@ -34,8 +34,10 @@ def find_layout(scanner: Scanner, wanted: Collection[str], patient: bool = True)
     """Reads a block, and gives None if it takes more to tell. A table needs a wanted column."""
     paused = not scanner.fill() and not patient
     head, whole = scanner.buffer, scanner.ended
-    lines = _opening(head)
-    filled = [line for line in lines if line.strip()]
+    lines = list(islice(BytesIO(head), 100 * _OPENING_LINES))
+    filled = [n for n, line in enumerate(lines) if line.strip()]
+    if len(filled) >= _OPENING_LINES:
+        del lines[filled[_OPENING_LINES - 1] + 1 :]
     first_json = next(
         (n for n, line in enumerate(lines) if _OBJECT.match(line) or _ARRAY.match(line)), None
     )
@@ -49,18 +51,8 @@ def find_layout(scanner: Scanner, wanted: Collection[str], patient: bool = True)
     if first_json is not None and b"\0" not in lines[0][:512]:
         return _json_layout(lines, first_json, full)
     if full or (paused and len(filled) > 2):
-        raise NoPosts(f"{scanner.name} {_describe(head, filled, wanted)}")
+        raise NoPosts(f"{scanner.name} {_describe(head, list(filter(bytes.strip, lines)), wanted)}")
     return None
-
-
-def _opening(head: bytes) -> list[bytes]:
-    lines: list[bytes] = []
-    filled = 0
-    for line in islice(BytesIO(head), 100 * _OPENING_LINES):
-        lines.append(line)
-        if (filled := filled + bool(line.strip())) == _OPENING_LINES:
-            break
-    return lines
 
 
 def _json_layout(lines: list[bytes], first: int, full: bool) -> Layout | None:

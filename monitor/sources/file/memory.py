@@ -50,12 +50,10 @@ def _as_json(records: Iterator[object], size: int) -> Iterator[bytes]:
         lines: list[bytes] = []
         try:
             lines.extend(map(_as_line, islice(records, size)))
-        except BaseException:  # what came before a failure or an interrupt is still stored
+        finally:  # what came before a failure or an interrupt is still stored
             yield b"".join(lines)
-            raise
-        if not lines:
+        if len(lines) < size:
             return
-        yield b"".join(lines)
 
 
 def _as_line(record: object) -> bytes:

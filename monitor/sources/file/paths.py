@@ -6,9 +6,9 @@ import re
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from enum import Enum, auto
 from pathlib import Path
 from threading import Event
+from typing import Literal
 
 from monitor.errors import MonitorError
 from monitor.records import Batch
@@ -25,13 +25,8 @@ _MAYBE_FEEDS = {"", ".js", ".txt", ".log", ".tab", ".jl", ".jsonlines"}
 
 log = logging.getLogger(__name__)
 
-
-class Promise(Enum):
-    """What a file's name, or the user's naming it, says of its content."""
-
-    FEED = auto()
-    MAYBE = auto()
-    OTHER = auto()
+# What a file's name, or the user's naming it, says of its content.
+Promise = Literal["feed", "maybe", "other"]
 
 
 def read_files(
@@ -43,7 +38,7 @@ def read_files(
 
 def total_bytes(paths: Sequence[str]) -> int | None:
     """What the batches' `bytes_read` will add up to, or None if a pipe leaves that open."""
-    files = [path for path, promise in _list_files(paths).items() if promise is not Promise.OTHER]
+    files = [path for path, promise in _list_files(paths).items() if promise != "other"]
     return None if any(map(is_pipe, files)) else sum(Path(path).stat().st_size for path in files)
 
 
@@ -57,7 +52,7 @@ def _list_files(paths: Sequence[str]) -> dict[str, Promise]:
     for path in paths:
         with readable(path):
             if path == STDIN or not stat.S_ISDIR(os.stat(path).st_mode):  # noqa: PTH116
-                found[path] = Promise.FEED
+                found[path] = "feed"
                 continue
             for parent, folders, names in os.walk(path, onerror=refuse):
                 folders[:] = sorted(n for n in folders if not n.startswith((".", "__MACOSX")))
@@ -71,9 +66,9 @@ def _promise(file: Path) -> Promise:
     name = file.name.lower()
     suffix = Path(_PACKED.sub("", name, count=1)).suffix
     if suffix in _FEEDS:
-        return Promise.FEED
+        return "feed"
     could_be = suffix in _MAYBE_FEEDS or not suffix[1:].isalpha() or not name.endswith(suffix)
-    return Promise.MAYBE if could_be else Promise.OTHER
+    return "maybe" if could_be else "other"
 
 
 class _Files:
@@ -101,7 +96,7 @@ class _Files:
             raise NoPosts(f"found no feed in {folders}: name the files to read")
 
     def _read(self, path: str, promise: Promise, alone: bool) -> Iterator[Batch | None]:
-        if promise is Promise.OTHER:
+        if promise == "other":
             log.info("passing over %s: name it on the command line to read it", display_name(path))
             return
         try:
@@ -109,7 +104,7 @@ class _Files:
                 self._found_feed |= batch is not None
                 yield batch
         except MonitorError as error:
-            passed_over = isinstance(error, NoPosts) and promise is Promise.MAYBE
+            passed_over = isinstance(error, NoPosts) and promise == "maybe"
             if not passed_over:
                 self._failures[path] = error
             # A followed file is tried again whenever it changes, and may fail alike each time.
@@ -142,7 +137,7 @@ class _Files:
         """Reads the file again whenever it was rotated or truncated."""
         while True:
             stamp = stamp_of(path)
-            once = path == STDIN or promise is Promise.OTHER or Path(path).is_fifo()
+            once = path == STDIN or promise == "other" or Path(path).is_fifo()
             yield from self._read(path, promise, alone)
             if once or (alone and self._failures):
                 return

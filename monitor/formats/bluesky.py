@@ -4,7 +4,6 @@ import re
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-import msgspec
 from msgspec import Struct, field
 
 from monitor.formats.parsing import (
@@ -91,18 +90,13 @@ class _Version(Struct):
     kind: str | None = field(default=None, name="$type")
 
 
-_V1 = msgspec.json.Decoder(EventV1)
-_V2 = msgspec.json.Decoder(EventV2)
-_VERSION = msgspec.json.Decoder(_Version)
-
-
 def decode(frame: Json) -> Frame:
     """Reads a live frame of either format. A bad one still moves the cursor, if it has a time."""
     try:
-        if parse(_VERSION, frame).kind is None:
-            old = parse(_V1, frame)
+        if parse(_Version, frame).kind is None:
+            old = parse(EventV1, frame)
             return Frame(from_v1(old), old.time_us)
-        new = parse(_V2, frame)
+        new = parse(EventV2, frame)
         time_us = _microseconds(new.payload.time) if new.payload else None
         return Frame(from_v2(new), time_us, _notice(new))
     except Malformed as error:

@@ -1,6 +1,6 @@
 """The platforms' formats, in the order that a record is tried against them."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Set
 from functools import cache
 from typing import Annotated, Any
 
@@ -26,6 +26,11 @@ class Format(Struct, frozen=True, eq=False):
     clues: dict[str, Any]
     company: tuple[str, ...] = ()
 
+    def may_have(self, keys: Set[str]) -> bool:
+        if keys.isdisjoint(self.clues) or (self.company and keys.isdisjoint(self.company)):
+            return False
+        return all(f.encode_name in keys for f in msgspec.structs.fields(self.record) if f.required)
+
 
 _FLAT_CLUES = [
     "__twarc",
@@ -46,43 +51,21 @@ FORMATS = (
 )
 
 
-def guards(formats: Iterable[Format]) -> dict[str, Any]:
-    """Types for some keys, which no record in one of these formats can meet."""
-    return {key: kind for form in formats for key, kind in form.clues.items()}
-
-
-def plain_guards(formats: Iterable[Format], keys: Collection[str], x_like: bool) -> dict[str, Any]:
-    """The same for records with these keys at most, of which most formats can claim none.
+def plain_guards(formats: Iterable[Format], keys: Set[str], x_like: bool) -> dict[str, Any]:
+    """Types for some of these keys, which no record in one of the formats can meet.
 
     If `x_like`, they have an `author_id` such as X's, so the id and author must tell them apart.
     """
-    found = guards(form for form in formats if _could_claim(form, keys))
+    found = {k: kind for form in formats if form.may_have(keys) for k, kind in form.clues.items()}
     if x_like and "author_id" in found:
         found |= {"author_id": SCALAR, "id": _ID_WITH_NO_TIME, "author": SCALAR}
     return found
 
 
-def _could_claim(form: Format, keys: Collection[str]) -> bool:
-    accompanied = not form.company or any(key in keys for key in form.company)
-    return accompanied and all(key in keys for key in _required_keys(form))
-
-
 @cache
-def _required_keys(form: Format) -> list[str]:
-    return [field.encode_name for field in msgspec.structs.fields(form.record) if field.required]
-
-
-@cache
-def decoder_for(form: Format) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(form.record)
-
-
-@cache
-def exclusive_decoder_for(form: Format) -> msgspec.json.Decoder[Any]:
+def exclusive_record(form: Format) -> type[Struct]:
     """Also refuses any record that an earlier format might claim, so it may be tried first."""
-    earlier = guards(FORMATS[: FORMATS.index(form)])
+    earlier = {k: v for other in FORMATS[: FORMATS.index(form)] for k, v in other.clues.items()}
     names = {f"guard{index}": key for index, key in enumerate(earlier)}
     fields = [(name, earlier[key], None) for name, key in names.items()]
-    return msgspec.json.Decoder(
-        msgspec.defstruct("Only", fields, bases=(form.record,), rename=names, kw_only=True)
-    )
+    return msgspec.defstruct("Only", fields, bases=(form.record,), rename=names, kw_only=True)

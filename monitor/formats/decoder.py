@@ -15,13 +15,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from monitor.formats import x
-from monitor.formats.catalogue import (
-    FORMATS,
-    SCALAR,
-    decoder_for,
-    exclusive_decoder_for,
-    plain_guards,
-)
+from monitor.formats.catalogue import FORMATS, SCALAR, exclusive_record, plain_guards
 from monitor.formats.fields import Fields, list_names, locate, normalise
 from monitor.formats.parsing import FAILURES, NOT_A_POST, Malformed, NotUtf8, Origin, parse
 from monitor.formats.plain import Plain
@@ -29,10 +23,6 @@ from monitor.records import Event, Outcome, Skipped
 
 Record = bytes | Raw | Malformed  # the last stands for one that could not be cut out
 
-_OBJECT = msgspec.json.Decoder(dict[str, Raw])
-_ITEMS = msgspec.json.Decoder(list[Raw])
-_PAGE = msgspec.json.Decoder(x.Page)
-_TWEET = msgspec.json.Decoder(x.Tweet)
 _WRAPPERS = ("statuses", "posts", "tweets", "comments", "results", "items", "records", "data")
 # Beside a list under one of these, `message` is an API's word on its reply, and not a post.
 _REPLY_LISTS = tuple(key for key in _WRAPPERS if key != "comments")
@@ -48,13 +38,13 @@ class _Place(Struct):
 
 
 class _Shortcut(Struct):
-    decode: Callable[[Any], Any]
+    record: type[Struct]
     convert: Callable[[Any], Event] | Plain
 
-    def take(self, records: Iterator[Record], first: int, origin: Origin) -> list[Event]:
+    def take(self, records: Iterator[Any], first: int, origin: Origin) -> list[Event]:
         """An event for each record from the index `first` on, until one is refused."""
         run: list[Any] = []
-        parsed = map(self.decode, records)
+        parsed = map(msgspec.json.Decoder(self.record).decode, records)
         with suppress(TypeError, *FAILURES):  # `extend` keeps what came before the failure
             run.extend(parsed if isinstance(self.convert, Plain) else map(self.convert, parsed))
         if run and isinstance(self.convert, Plain):
@@ -68,11 +58,6 @@ class Decoder:
         self._formats = () if self._fields.text_field else FORMATS
         self._shortcut: _Shortcut | None = None
         self._plain = lru_cache(256)(self._build_plain)
-
-    def decode(self, record: bytes, fallback_id: str = "") -> list[Event]:
-        """One record's events. A plain record with no id gets one made from `fallback_id`."""
-        alone = _Place(f"{fallback_id}-", lambda _, error: error.skipped())
-        return self.decode_all([record], alone) or [NOT_A_POST]
 
     def decode_all(
         self, records: Sequence[Record], origin: Origin, pages: bool = True
@@ -106,13 +91,13 @@ class Decoder:
             if values.keys().isdisjoint(form.clues):
                 continue
             try:
-                parsed = parse(decoder_for(form), record)
+                parsed = parse(form.record, record)
             except NotUtf8:
                 raise
             except Malformed as error:
                 refusal = refusal or error
             else:
-                self._shortcut = _Shortcut(exclusive_decoder_for(form).decode, form.convert)
+                self._shortcut = _Shortcut(exclusive_record(form), form.convert)
                 return [form.convert(parsed)]
 
         keys = tuple(values)
@@ -125,7 +110,7 @@ class Decoder:
             any(map(_is_list, map(values.get, _REPLY_LISTS))) and self._is_message(keys)
         ):
             plain, any_of_them, unclaimed = found
-            self._shortcut = _Shortcut(unclaimed.decode, plain)
+            self._shortcut = _Shortcut(unclaimed, plain)
             return plain.to_events([parse(any_of_them, record)], origin, index)
         if pages and (events := self._unwrap(record, values, index, origin)) is not None:
             return events or [NOT_A_POST]
@@ -138,16 +123,15 @@ class Decoder:
 
     def _build_plain(
         self, keys: tuple[str, ...], x_like: bool
-    ) -> tuple[Plain, msgspec.json.Decoder[Any], msgspec.json.Decoder[Any]] | None:
+    ) -> tuple[Plain, type[Struct], type[Struct]] | None:
         """For plain records with these keys: any of them, and those that no platform claims."""
         if "text" not in locate(keys, self._fields):
             return None
-        guards = plain_guards(self._formats, keys, x_like)
+        guards = plain_guards(self._formats, set(keys), x_like)
         if self._is_message(keys):
             guards |= dict.fromkeys(_REPLY_LISTS, SCALAR)
         plain = Plain(keys, self._fields)
-        unclaimed = msgspec.json.Decoder(plain.object_type(guards))
-        return plain, msgspec.json.Decoder(plain.object_type({})), unclaimed
+        return plain, plain.object_type({}), plain.object_type(guards)
 
     def _is_message(self, keys: tuple[str, ...]) -> bool:
         """Whether nothing but the name `message` marks the record as a post."""
@@ -164,12 +148,12 @@ class Decoder:
         if not (key == "data" and self._formats and _from_x(values)):
             prefix = f"{origin.id_prefix}{origin.count + 1:010}."
             inside = _Place(prefix, lambda _, error: origin.reject(index, error))
-            return self.decode_all(parse(_ITEMS, values[key]), inside, pages=False)
+            return self.decode_all(parse(list[Raw], values[key]), inside, pages=False)
         return [
             origin.reject(index, Malformed(event.problem))
             if isinstance(event, Skipped) and event.outcome is Outcome.MALFORMED
             else event
-            for event in x.events(parse(_PAGE, record))
+            for event in x.events(parse(x.Page, record))
         ]
 
 
@@ -177,12 +161,12 @@ def open_object(record: bytes) -> tuple[bytes, dict[str, Raw]]:
     """The record as strict JSON, and its values by key. Raises Malformed."""
     record = record.strip(_PADDING)
     try:
-        return record, parse(_OBJECT, record)
+        return record, parse(dict[str, Raw], record)
     except Malformed:
         if b"NaN" in record or b"Infinity" in record:  # as Python writes a missing number
             with suppress(*FAILURES):
                 record = msgspec.json.encode(json.loads(record))
-                return record, _OBJECT.decode(record)
+                return record, parse(dict[str, Raw], record)
         raise
 
 
@@ -198,8 +182,8 @@ def _from_x(page: dict[str, Raw]) -> bool:
     """Other programs wrap their records in `data` too."""
     if not page.keys().isdisjoint(("includes", "meta", "__twarc")):
         return True
-    first = parse(_ITEMS, page["data"])[:1]
+    first = parse(list[Raw], page["data"])[:1]
     try:
-        return all(parse(_TWEET, item).id.isdigit() for item in first)
+        return all(parse(x.Tweet, item).id.isdigit() for item in first)
     except Malformed:
         return False

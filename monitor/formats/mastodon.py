@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta, Raw, Struct
 
 from monitor.formats.markup import visible_text
@@ -42,15 +41,10 @@ class _LocalId(Struct):
     id: ShortId | int
 
 
-_STATUS = msgspec.json.Decoder(Status)
-_LOCAL_ID = msgspec.json.Decoder(_LocalId)
-_PAGE = msgspec.json.Decoder(list[Raw])
-
-
 def decode(record: Json, server: str | None = None) -> Item:
     """With the server's name, a later deletion from that server will find the post."""
     try:
-        status = parse(_STATUS, record)
+        status = parse(Status, record)
         post = to_post(status)
     except Malformed as error:
         return Item(error.skipped(), _salvage_id(record))
@@ -62,7 +56,7 @@ def decode(record: Json, server: str | None = None) -> Item:
 
 def decode_page(body: Json, server: str | None = None) -> list[Item]:
     """Raises Malformed unless the body is a JSON array."""
-    return [decode(record, server) for record in parse(_PAGE, body)]
+    return [decode(record, server) for record in parse(list[Raw], body)]
 
 
 def deletion(server: str, local_id: str) -> Deletion:
@@ -90,6 +84,6 @@ def _alias(server: str, local_id: str) -> str:
 
 def _salvage_id(record: Json) -> str | None:
     try:
-        return str(parse(_LOCAL_ID, record).id)
+        return str(parse(_LocalId, record).id)
     except Malformed:
         return None

@@ -2,7 +2,8 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Protocol, TypeVar
+from functools import lru_cache
+from typing import Annotated, Protocol, TypeVar, cast
 
 import msgspec
 
@@ -22,6 +23,8 @@ FAILURES = (msgspec.DecodeError, ValueError, RecursionError)
 _LONE_SURROGATE = re.compile(
     rb"\\ud[89ab]..(?!\\ud[c-f]|.{0,5}$)|\\ud[89ab]..\"|(?<!\\ud[89ab]..)\\ud[c-f]", re.IGNORECASE
 )
+
+_decoder_for = lru_cache(1024)(msgspec.json.Decoder)
 
 
 class Malformed(ValueError):
@@ -50,32 +53,25 @@ class Origin(Protocol):
         """The event for the malformed record at this index."""
 
 
-def parse(decoder: msgspec.json.Decoder[T], record: Json) -> T:
+def parse(kind: type[T], record: Json) -> T:
     """Raises Malformed and nothing else."""
     try:
-        return decoder.decode(record)
+        return cast("T", _decoder_for(kind).decode(record))
     except RecursionError:
         raise Malformed("JSON nested too deeply") from None
-    except UnicodeError:
-        raise NotUtf8 from None
     except FAILURES as error:
-        if "invalid utf-8" in str(error).lower():
+        if isinstance(error, UnicodeError) or "invalid utf-8" in str(error).lower():
             raise NotUtf8 from None
-        mistyped = isinstance(error, msgspec.ValidationError)
-        raise Malformed(_reword(str(error)) if mistyped else _explain(str(error), record)) from None
+        raise Malformed(_explain(error, record)) from None
 
 
-def _explain(complaint: str, record: Json) -> str:
+def _explain(error: Exception, record: Json) -> str:
     encoded = record.encode() if isinstance(record, str) else bytes(record)
-    if _LONE_SURROGATE.search(encoded):
+    if not isinstance(error, msgspec.ValidationError) and _LONE_SURROGATE.search(encoded):
         return "the JSON holds half a character (a lone surrogate)"
-    if complaint == "Input data was truncated":
+    if str(error) == "Input data was truncated":
         return "the JSON is cut off"
-    return _reword(complaint.replace("JSON is malformed", "broken JSON"))
-
-
-def _reword(complaint: str) -> str:
-    complaint = complaint.replace(" - at `$.", " at `")
+    complaint = str(error).replace("JSON is malformed", "broken JSON").replace(" - at `$.", " at `")
     return complaint[0].lower() + complaint[1:200]
 
 

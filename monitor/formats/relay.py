@@ -5,7 +5,7 @@
 
 import re
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
@@ -59,12 +59,12 @@ _RECORDS: dict[type, type[_Record]] = {
     Deletion: _Deletion,
     AccountDeletion: _AccountDeletion,
 }
-_ENCODER = msgspec.json.Encoder()
-_DECODER = msgspec.json.Decoder(_Post | _Deletion | _AccountDeletion | Missed)
+_ANY_RECORD: Any = _Post | _Deletion | _AccountDeletion | Missed
 
 
 def encode(item: Publishable | Missed) -> bytes:
-    return _ENCODER.encode(item if type(item) is Missed else _RECORDS[type(item)](*astuple(item)))
+    record = item if type(item) is Missed else _RECORDS[type(item)](*astuple(item))
+    return msgspec.json.encode(record)
 
 
 def key_of(item: Publishable | Missed) -> str:
@@ -83,7 +83,7 @@ def key_of(item: Publishable | Missed) -> str:
 def decode(message: bytes) -> Event | Missed:
     """Raises Malformed, or MonitorError for a later version, which must not be skipped."""
     try:
-        record = parse(_DECODER, message)
+        record = parse(_ANY_RECORD, message)
     except Malformed:
         if _LATER_VERSION.match(message):
             raise MonitorError(

@@ -4,7 +4,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-import msgspec
 from msgspec import Raw, Struct, field
 
 from monitor.formats import parsing
@@ -105,15 +104,13 @@ class Line(Struct, gc=False):
 class Page(Struct, gc=False):
     """Its posts are parsed one by one, so that a bad one costs only itself."""
 
-    data: list[Raw]
-    includes: Includes | None = None
-
-
-class Message(Struct, gc=False):
-    """Anything that the stream or a search sends."""
-
     data: Tweet | list[Raw] | None = None
     includes: Includes | None = None
+
+
+class Message(Page, gc=False):
+    """Anything that the stream or a search sends."""
+
     matching_rules: list[Rule] = []
     errors: list[dict[str, Any]] = []
     meta: Meta | None = None
@@ -126,17 +123,12 @@ class Message(Struct, gc=False):
         return [item for item in map(_parse_item, self.data or ()) if isinstance(item, Tweet)]
 
 
-_MESSAGE = msgspec.json.Decoder(Message)
-_TWEET = msgspec.json.Decoder(Tweet)
-_KEYS = msgspec.json.Decoder(dict[str, Raw])
-
-
 def parse(line: Json) -> Message:
     """Raises Malformed."""
-    return parsing.parse(_MESSAGE, line)
+    return parsing.parse(Message, line)
 
 
-def events(message: Message | Page) -> list[Event]:
+def events(message: Page) -> list[Event]:
     """One event for each item of `data`, or one for a message that has none."""
     if not message.data:
         return [NOT_A_POST]
@@ -201,10 +193,10 @@ def _number(post_id: str) -> int:
 
 def _parse_item(item: Raw) -> Tweet | Event:
     try:
-        return parsing.parse(_TWEET, item)
+        return parsing.parse(Tweet, item)
     except Malformed as error:
         with suppress(Malformed):
-            if "text" not in parsing.parse(_KEYS, item):  # pages also list users, or counts
+            if "text" not in parsing.parse(dict[str, Raw], item):  # pages also list users or counts
                 return NOT_A_POST
         return error.skipped()
 

@@ -25,15 +25,13 @@ class Wording(Struct, kw_only=True, gc=False):
         return extended or self.full_text or self.text
 
 
-class History(Struct, gc=False, rename={"archived": "editTweetIds"}):
+class History(Struct, gc=False):
     edit_tweet_ids: tuple[ShortId, ...] = ()
-    archived: tuple[ShortId, ...] = ()
 
 
 class EditInfo(Struct, gc=False, rename="camel"):
-    """An archive puts the history under `initial`, or for an edit under `edit`."""
+    """An archive names an edit's first version under `edit`."""
 
-    initial: History | None = None
     edit: EditInfo | None = None
     initial_tweet_id: str | None = None
 
@@ -54,12 +52,8 @@ class Status(Wording, kw_only=True, gc=False):
     def first_id(self) -> str:
         if self.edit_history and self.edit_history.edit_tweet_ids:
             return self.edit_history.edit_tweet_ids[0]
-        if info := self.edit_info:
-            if info.edit and info.edit.initial_tweet_id:
-                return info.edit.initial_tweet_id
-            if info.initial and info.initial.archived:
-                return info.initial.archived[0]
-        return self.id_str
+        edit = self.edit_info.edit if self.edit_info else None
+        return (edit.initial_tweet_id if edit else None) or self.id_str
 
 
 class ArchiveEntry(Struct, gc=False):

@@ -27,6 +27,7 @@ from monitor.store.write.writer import Writer
 from tests.bench.peers import KEYWORD
 from tests.bench.replay import read_rows, write_feed
 from tests.conftest import MONITOR
+from tests.formats.samples import Place
 from tests.servers.harness import until
 from tests.servers.jetstream import Jetstream
 from tests.servers.kafka import Cluster
@@ -155,8 +156,8 @@ def main():
         Cluster(partitions=count // POSTS_A_PARTITION + 1) as kafka,
     ):
         os.environ["MONITOR_KAFKA__CLIENT__BOOTSTRAP_SERVERS"] = kafka.address
-        feed, decoder = write_feed(Path("feed.jsonl"), texts, count), Decoder()
-        posts = [post for line in feed.read_bytes().splitlines() for post in decoder.decode(line)]
+        feed = write_feed(Path("feed.jsonl"), texts, count)
+        posts = Decoder().decode_all(feed.read_bytes().splitlines(), Place())
         store(posts)
         replay(feed, count)
         relay(kafka, [post.text for post in posts])

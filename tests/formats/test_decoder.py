@@ -9,16 +9,15 @@ from hypothesis import strategies as st
 
 from monitor.formats import bluesky, mastodon, x
 from monitor.formats.decoder import Decoder
-from monitor.formats.fields import Fields
 from monitor.formats.parsing import NOT_A_POST, Malformed
 from monitor.records import Outcome, Post, Skipped
 from tests.formats import samples
-from tests.formats.samples import START
+from tests.formats.samples import START, Place, decode_line
 
 
 def decode(record, **fields):
     line = record if isinstance(record, bytes) else json.dumps(record).encode()
-    (event,) = Decoder(Fields(**fields)).decode(line, "k")
+    (event,) = decode_line(line, **fields)
     return event
 
 
@@ -117,7 +116,7 @@ def test_our_own_export_keeps_its_source_and_post_id():
 
 def test_records_inside_a_wrapper_are_read():
     wrapper = {"statuses": [samples.x_v1(0, "a"), {"text": "b"}, {"text": "b"}, 5]}
-    first, second, third, bad = Decoder().decode(json.dumps(wrapper).encode())
+    first, second, third, bad = decode_line(json.dumps(wrapper).encode())
     assert (first.source, second.text, bad.outcome) == ("x", "b", Outcome.MALFORMED)
     assert second.post_id != third.post_id
 
@@ -193,13 +192,6 @@ def related_lines(draw):
     lines = (st.just(base) | mutated(base) | blends).map(lambda record: json.dumps(record).encode())
     cut = st.tuples(lines, st.integers(1, 300)).map(lambda pair: pair[0][: pair[1]])
     return draw(st.lists(lines | cut | st.binary(max_size=9), max_size=8))
-
-
-class Place:
-    id_prefix, count = "p-", 0
-
-    def reject(self, index, error):
-        return error.skipped()
 
 
 @settings(max_examples=400)

@@ -4,12 +4,11 @@ from datetime import UTC, datetime
 import pytest
 
 from monitor.formats import bluesky, mastodon, x
-from monitor.formats.decoder import Decoder
 from monitor.formats.markup import visible_text
 from monitor.formats.parsing import NOT_A_POST, Malformed
 from monitor.records import AccountDeletion, Deletion, Outcome, Post
 from tests.formats import samples
-from tests.formats.samples import FIRST_ID, START
+from tests.formats.samples import FIRST_ID, START, decode_line
 
 TEXT = "AT&T <3 &lt; isn’t bad"
 ID, LATER_ID = str(FIRST_ID), str(FIRST_ID + 1)
@@ -21,7 +20,7 @@ STATUS = "https://a.example/users/al/statuses/0"
 
 
 def decode(record):
-    (event,) = Decoder().decode(json.dumps(record).encode())
+    (event,) = decode_line(json.dumps(record).encode())
     return event
 
 
@@ -118,7 +117,7 @@ def test_a_live_line_and_its_replayed_copy_are_the_same_post(form):
 def test_a_bad_post_on_a_page_costs_only_itself():
     page = samples.twarc_page(0, ["a", "b", "c"])
     page["data"][1]["text"] = 5
-    first, bad, last = Decoder().decode(json.dumps(page).encode())
+    first, bad, last = decode_line(json.dumps(page).encode())
     assert (first.text, bad.outcome, last.text) == ("a", Outcome.MALFORMED, "c")
     assert [tweet.text for tweet in x.parse(json.dumps(page)).tweets] == ["a", "c"]
 

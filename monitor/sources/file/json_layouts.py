@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
-import msgspec
 from msgspec import Raw, Struct
 
-from monitor.formats.parsing import FAILURES
+from monitor.formats.parsing import Malformed, parse
 from monitor.sources.file.scanner import Chunk, whole_lines
 
-_ELEMENTS = msgspec.json.Decoder(list[Raw])
 _BETWEEN = re.compile(rb"[\s,;\[\]]*")
 _OPENING = re.compile(rb'\{\s*"[^"]{0,100}"')
 _STRING = rb'"(?:[^"\\\n]++|\\.?)*+"?'
@@ -65,8 +63,8 @@ def _take_many(buffer: bytes, at: int, records: list[bytes | Raw]) -> int:
                 break
             comma = buffer.rfind(b"}", at, cut) + 1
             if buffer[comma:cut].strip() == b",":
-                with suppress(*FAILURES):
-                    found = _ELEMENTS.decode(b"".join((b"[", memoryview(buffer)[at:comma], b"]")))
+                with suppress(Malformed):
+                    found = parse(list[Raw], b"".join((b"[", memoryview(buffer)[at:comma], b"]")))
                     if any(memoryview(element)[0] == ord("[") for element in found):
                         break  # only the careful scan opens nested arrays
                     records += found

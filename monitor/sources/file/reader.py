@@ -32,7 +32,6 @@ FEED = "replay"
 MAX_OPENING_MALFORMED = 10_000
 MAX_OPENING_RECORDS = 1_000_000
 _ATTRIBUTES = {"time": "created_at", "author": "author", "lang": "lang", "url": "url"}
-_OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +106,8 @@ def read_records(
                     if isinstance(layout, Table):
                         values = dict(zip(layout.names, record, strict=True))
                     else:
-                        values = parse(_OBJECT, open_object(bytes(record).strip() or b"{}")[0])
+                        strict, _ = open_object(bytes(record).strip() or b"{}")
+                        values = parse(dict[str, Any], strict)
                 except Malformed as error:
                     raise MonitorError(f"{scanner.name}:{line_of(index)}: {error}") from None
                 if values:

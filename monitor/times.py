@@ -44,7 +44,7 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?|\d\.\d{9,}E\+?\d\d?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
 _YEAR_OR_MONTH = re.compile(r"(?:19|20)\d\d(?:\d\d)?")
 _CLOCK = re.compile(
-    r"(?:T|\bAT )?(?<!\d)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([AP])\.?M\b\.?)?"
+    r"(?:T|\bAT )?(?<!\d)(?<! \+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([AP])\.?M\b\.?)?"
     rf" ?(?:({'|'.join(_ZONES)})\b)? ?"
     # JavaScript and Go name the zone after its offset.
     r"(?:([+-])(\d\d?):?(\d\d)?\b(?: \(.*\)$| [A-Z]+$)?)?"

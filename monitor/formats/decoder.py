@@ -31,12 +31,6 @@ _PADDING = b" \t\r\n,\xef\xbb\xbf"  # with the byte-order marks of files that we
 _UNUSABLE_KEY = re.compile(r'["\\\x00-\x1f]')  # msgspec takes none of these in a field's name
 
 
-class _Place(Struct):
-    id_prefix: str
-    reject: Callable[[int, Malformed], Skipped]
-    count: int = 0
-
-
 class _Shortcut(Struct):
     record: type[Struct]
     convert: Callable[[Any], Event] | Plain
@@ -147,7 +141,7 @@ class Decoder:
             return None
         if not (key == "data" and self._formats and _from_x(values)):
             prefix = f"{origin.id_prefix}{origin.count + 1:010}."
-            inside = _Place(prefix, lambda _, error: origin.reject(index, error))
+            inside = Origin(prefix, lambda _, error: origin.reject(index, error))
             return self.decode_all(parse(list[Raw], values[key]), inside, pages=False)
         return [
             origin.reject(index, Malformed(event.problem))

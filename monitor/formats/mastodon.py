@@ -1,5 +1,6 @@
 """Mastodon statuses, as the stream and the timelines give them."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
@@ -43,12 +44,13 @@ class _LocalId(Struct):
 
 def decode(record: Json, server: str | None = None) -> Item:
     """With the server's name, a later deletion from that server will find the post."""
+    local_id = None
+    with suppress(Malformed):  # parsed apart, as a bad status has an id too
+        local_id = str(parse(_LocalId, record).id)
     try:
-        status = parse(Status, record)
-        post = to_post(status)
+        post = to_post(parse(Status, record))
     except Malformed as error:
-        return Item(error.skipped(), _salvage_id(record))
-    local_id = str(status.id) if status.id else None
+        return Item(error.skipped(), local_id)
     if server and local_id:
         post.alias = _alias(server, local_id)
     return Item(post, local_id)
@@ -80,10 +82,3 @@ def to_post(status: Status) -> Post:
 
 def _alias(server: str, local_id: str) -> str:
     return f"{server} {local_id[:100]}"
-
-
-def _salvage_id(record: Json) -> str | None:
-    try:
-        return str(parse(_LocalId, record).id)
-    except Malformed:
-        return None

@@ -1,9 +1,10 @@
 """What every format shares: typed JSON parsing, and one way to say why a record is unusable."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
-from typing import Annotated, Protocol, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
 import msgspec
 
@@ -24,7 +25,7 @@ _LONE_SURROGATE = re.compile(
     rb"\\ud[89ab]..(?!\\ud[c-f]|.{0,5}$)|\\ud[89ab]..\"|(?<!\\ud[89ab]..)\\ud[c-f]", re.IGNORECASE
 )
 
-_decoder_for = lru_cache(1024)(msgspec.json.Decoder)
+_decoder_for: Callable[[Any], Any] = lru_cache(1024)(msgspec.json.Decoder)
 
 
 class Malformed(ValueError):
@@ -43,14 +44,12 @@ class NotUtf8(Malformed):
         super().__init__("not UTF-8 text: name the encoding with --encoding, such as cp1252")
 
 
-class Origin(Protocol):
+class Origin(msgspec.Struct):
     """Where records come from."""
 
     id_prefix: str  # for plain records with no id, before their number
-    count: int  # records so far, blank ones aside
-
-    def reject(self, index: int, error: Malformed) -> Skipped:
-        """The event for the malformed record at this index."""
+    reject: Callable[[int, Malformed], Skipped]  # the event for the bad record at this index
+    count: int = 0  # records so far, blank ones aside
 
 
 def parse(kind: type[T], record: Json) -> T:

@@ -27,7 +27,7 @@ from monitor.store.write.writer import Writer
 from tests.bench.peers import KEYWORD
 from tests.bench.replay import read_rows, write_feed
 from tests.conftest import MONITOR
-from tests.formats.samples import Place
+from tests.formats.samples import origin
 from tests.servers.harness import until
 from tests.servers.jetstream import Jetstream
 from tests.servers.kafka import Cluster
@@ -157,7 +157,7 @@ def main():
     ):
         os.environ["MONITOR_KAFKA__CLIENT__BOOTSTRAP_SERVERS"] = kafka.address
         feed = write_feed(Path("feed.jsonl"), texts, count)
-        posts = Decoder().decode_all(feed.read_bytes().splitlines(), Place())
+        posts = Decoder().decode_all(feed.read_bytes().splitlines(), origin())
         store(posts)
         replay(feed, count)
         relay(kafka, [post.text for post in posts])

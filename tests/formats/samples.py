@@ -5,22 +5,18 @@ from datetime import UTC, datetime, timedelta
 
 from monitor.formats.decoder import Decoder
 from monitor.formats.fields import Fields
+from monitor.formats.parsing import Origin
 
 START = datetime(2027, 1, 2, 9, tzinfo=UTC)
 FIRST_ID = 2_100_000_000_000_000_000
 
 
-class Place:
-    """Where a test's records come from."""
-
-    id_prefix, count = "k-", 0
-
-    def reject(self, index, error):
-        return error.skipped()
+def origin():
+    return Origin("k-", lambda _, error: error.skipped())
 
 
 def decode_line(line, **fields):
-    return Decoder(Fields(**fields)).decode_all([line], Place())
+    return Decoder(Fields(**fields)).decode_all([line], origin())
 
 
 def moment(n):

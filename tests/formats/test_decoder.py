@@ -12,7 +12,7 @@ from monitor.formats.decoder import Decoder
 from monitor.formats.parsing import NOT_A_POST, Malformed
 from monitor.records import Outcome, Post, Skipped
 from tests.formats import samples
-from tests.formats.samples import START, Place, decode_line
+from tests.formats.samples import START, decode_line, origin
 
 
 def decode(record, **fields):
@@ -89,13 +89,13 @@ def test_a_platforms_own_id_is_kept(source, post_id):
 def test_a_platforms_key_in_plain_records_keeps_them_on_the_shortcut(extra):
     decoder, line = Decoder(), json.dumps({"id": "1", "text": "a"} | extra).encode()
     with patch.object(decoder, "_identify", wraps=decoder._identify) as identify:
-        assert [post.source for post in decoder.decode_all([line] * 3, Place())] == ["file"] * 3
+        assert [post.source for post in decoder.decode_all([line] * 3, origin())] == ["file"] * 3
     assert identify.call_count == 1
 
 
 def test_a_post_from_x_after_a_plain_record_with_its_keys_is_from_x():
     records = [{"id": n, "text": "a", "author_id": "5"} for n in ("1", "2100000000000000001")]
-    posts = Decoder().decode_all([json.dumps(record).encode() for record in records], Place())
+    posts = Decoder().decode_all([json.dumps(record).encode() for record in records], origin())
     assert [post.source for post in posts] == ["file", "x"]
 
 
@@ -104,7 +104,7 @@ def test_a_replys_message_does_not_hide_its_posts():
         b'{"message": "a", "results": null}',
         b'{"message": "ok", "results": [{"text": "b"}]}',
     ]
-    assert [post.text for post in Decoder().decode_all(replies, Place())] == ["a", "b"]
+    assert [post.text for post in Decoder().decode_all(replies, origin())] == ["a", "b"]
     assert decode({"message": "a", "comments": [{"message": "b"}]}).text == "a"
 
 
@@ -197,9 +197,9 @@ def related_lines(draw):
 @settings(max_examples=400)
 @given(related_lines())
 def test_a_record_gives_the_same_storable_events_whatever_came_before_it(lines):
-    place = Place()
+    place = origin()
     alone = [event for line in lines for event in Decoder().decode_all([line], place)]
-    assert Decoder().decode_all(lines, Place()) == alone
+    assert Decoder().decode_all(lines, origin()) == alone
     msgspec.msgpack.encode(alone)  # which refuses a lone surrogate
     for post in (event for event in alone if isinstance(event, Post)):
         assert msgspec.convert(msgspec.to_builtins(post), Post) == post

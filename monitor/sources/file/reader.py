@@ -18,7 +18,7 @@ from xxhash import xxh3_64_hexdigest
 from monitor.errors import MonitorError
 from monitor.formats.decoder import Decoder, open_object
 from monitor.formats.fields import list_names, locate, normalise
-from monitor.formats.parsing import Malformed, Misread, NotUtf8, parse
+from monitor.formats.parsing import Malformed, Misread, NotUtf8, Origin, parse
 from monitor.formats.plain import Plain, Rows
 from monitor.records import Batch, Checkpoint, Event, Outcome, Post, Skipped
 from monitor.sources.file.layouts import NoPosts, find_layout
@@ -124,7 +124,7 @@ def stamp_of(path: str) -> str:
 
 
 class _Reading:
-    """One pass over a file. To the decoder it is the records' origin."""
+    """One pass over a file."""
 
     def __init__(
         self, scanner: Scanner, options: FileOptions, piped: bool, edited: bool = False
@@ -134,13 +134,13 @@ class _Reading:
         self._line_of: Callable[[int], int] = int
         self._malformed = self._undecodable = 0
         self._first_problem = self._first_undecodable = ""
-        self.id_prefix, self.count = "", 0
+        self._origin = Origin("", self._reject)
 
     def steps(
         self, saved: Position | None, stamp: str
     ) -> Iterator[tuple[list[Event], Position] | None]:
         """Events with the position after them. They are held until a post shows it is a feed."""
-        scanner, options = self._scanner, self._options
+        scanner, options, origin = self._scanner, self._options, self._origin
         while not (layout := find_layout(scanner, options.text_names(), patient=self._piped)):
             yield None
         if saved:
@@ -154,14 +154,14 @@ class _Reading:
             if chunk is None:
                 yield None
                 continue
-            (records, self._line_of), before = chunk, (self.count, self.id_prefix)
-            self.id_prefix = self.id_prefix or _id_prefix(records, columns, options)
+            (records, self._line_of), before = chunk, (origin.count, origin.id_prefix)
+            origin.id_prefix = origin.id_prefix or _id_prefix(records, columns, options)
             if isinstance(records, Rows):
-                events = table.to_events(records, self, 0)
-                self.count += len(events)
+                events = table.to_events(records, origin, 0)
+                origin.count += len(events)
             else:
-                events = decoder.decode_all(records, self)
-            position = Position(scanner.mark, self.count, self.id_prefix)
+                events = decoder.decode_all(records, origin)
+            position = Position(scanner.mark, origin.count, origin.id_prefix)
             if scanner.tail_start:
                 position = Position(scanner.tail_start, *before, tail=position)
             # Bad bytes among other damage are just damage. Nor do they end a stream under way.
@@ -181,7 +181,7 @@ class _Reading:
             raise self._no_posts(len(held))
         yield [], replace(position, stamp=stamp)
 
-    def reject(self, index: int, error: Malformed) -> Skipped:
+    def _reject(self, index: int, error: Malformed) -> Skipped:
         problem = f"{self._name}:{self._line_of(index)}: {error}"
         if isinstance(error, Misread):
             raise MonitorError(problem)
@@ -196,7 +196,7 @@ class _Reading:
         if not self._scanner.skip_to(saved.mark):
             raise _Changed
         reached = saved.tail if saved.tail and self._scanner.skip_tail(saved.tail.mark) else saved
-        self.id_prefix, self.count = reached.id_prefix, reached.records
+        self._origin.id_prefix, self._origin.count = reached.id_prefix, reached.records
         log.info("%s: going on from line %s", self._name, f"{reached.mark.lines + 1:,}")
 
     def _check_columns(self, columns: Sequence[str]) -> None:
@@ -214,7 +214,7 @@ class _Reading:
             if name and attribute and not any(getattr(event, attribute, None) for event in events):
                 log.warning("%s: its first posts have no %r for --%s-field", self._name, name, role)
         ids = [event.post_id for event in events if isinstance(event, Post)]
-        if not ids or not all(post_id.startswith(self.id_prefix) for post_id in ids):
+        if not ids or not all(post_id.startswith(self._origin.id_prefix) for post_id in ids):
             return
         if field := self._options.id_field:
             log.warning("%s: its first posts have no exact %r for --id-field", self._name, field)

@@ -131,14 +131,22 @@ def _read_blocks(file: BufferedReader, name: str, size: int) -> Iterator[bytes]:
     if not (kind := _compression_of(file)):
         yield from iter(lambda: file.read1(size), b"")
         return
+    pieces: list[bytes] = []  # a file may be packed line by line, and small blocks are slow
+    gathered, least = 0, size if file.seekable() else 1
     try:
-        yield from filter(None, _gunzip(file, size) if kind == "gz" else _unpack(file, kind, size))
+        for piece in _gunzip(file, size) if kind == "gz" else _unpack(file, kind, size):
+            pieces.append(piece)
+            if (gathered := gathered + len(piece)) >= least:
+                yield b"".join(pieces)
+                pieces, gathered = [], 0
     except Exception as error:  # each decompressor has a class of its own
+        yield b"".join(pieces)
         state = "is cut off" if isinstance(error, EOFError) else f"is damaged ({error})"
         raise MonitorError(
             f"{name} is incomplete: the archive {state}. The whole records before that point "
             "were read; fetch the file again for the rest"
         ) from None
+    yield b"".join(pieces)
 
 
 def _unpack(file: BufferedReader, compression: Any, size: int) -> Iterator[bytes]:

@@ -3,30 +3,16 @@
 import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from itertools import groupby, pairwise
 from typing import cast
 
 from confluent_kafka import Message
-from msgspec import Struct
 
 from monitor.formats import relay
 from monitor.formats.decoder import Decoder
-from monitor.formats.parsing import NOT_A_POST, Malformed
+from monitor.formats.parsing import NOT_A_POST, Malformed, Origin
 from monitor.records import Batch, Gap, Outcome, Skipped
-
-
-class _Place(Struct):
-    """A run's origin. The decoder numbers a plain record with no id by `count` + 1: its offset."""
-
-    id_prefix: str
-    count: int
-    partition: int
-    first: int
-
-    def reject(self, index: int, error: Malformed) -> Skipped:
-        cause = str(error).partition("name the ")[0].rstrip(": ")  # those cures are for files
-        place = f"partition {self.partition}, offset {self.first + index}"
-        return Skipped(Outcome.MALFORMED, f"{place}: {cause}")
 
 
 class Unpacker:
@@ -37,14 +23,16 @@ class Unpacker:
     def unpack(self, batch: Batch, partition: int, offset: int, values: Sequence[bytes]) -> None:
         """Adds to the batch the messages that follow one another from this offset."""
         for relayed, run in _by_format(values):
-            place = _Place(f"{self._topic}-{partition}-", offset - 1, partition, offset)
+            # The decoder numbers a plain record with no id by the count + 1: its offset.
+            reject = partial(_reject, partition, offset)
+            place = Origin(f"{self._topic}-{partition}-", reject, count=offset - 1)
             if relayed:
                 self._unpack_relayed(batch, run, place)
             else:
                 batch.events += self._decoder.decode_all(run, place) or [NOT_A_POST]
             offset += len(run)
 
-    def _unpack_relayed(self, batch: Batch, values: Sequence[bytes], place: _Place) -> None:
+    def _unpack_relayed(self, batch: Batch, values: Sequence[bytes], place: Origin) -> None:
         for index, value in enumerate(values):
             try:
                 item = relay.decode(value)
@@ -59,6 +47,11 @@ class Unpacker:
                 ]
             else:
                 batch.events.append(item)
+
+
+def _reject(partition: int, first: int, index: int, error: Malformed) -> Skipped:
+    cause = str(error).partition("name the ")[0].rstrip(": ")  # those cures are for files
+    return Skipped(Outcome.MALFORMED, f"partition {partition}, offset {first + index}: {cause}")
 
 
 def unbroken_runs(messages: list[Message]) -> Iterator[tuple[int, int, list[Message]]]:

@@ -1,74 +1,98 @@
-"""Which texts the teacher and the student learn from, and what they are to say of each."""
+"""The posts that the shipped models learn from, as the models read them."""
 
 import random
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 import msgspec
-import numpy as np
+from xxhash import xxh3_64_hexdigest
 
-from models.recipes.export import Array
-from monitor.records import LABELS, MASK
+from monitor.matching.phrases import mask_target
+from monitor.records import LABELS
 
-# Rows of each label that the teacher sees. Negative tweets are scarce, so it gets them all.
-TEACHER_ROWS = {
-    "semeval": (8000, 14000, 12000),
-    "goemotions": (2500, 2000, 1500),
-    "tse": (1000, 500, 500),
-    "dynasent": (500, 500, 500),
-}
-TRAINING_SETS = (*TEACHER_ROWS, "senti4sd")
-GOLD_WEIGHT = 0.25  # of the people's label in a student's target, where a text has one
-MASKED_SHARE = 0.3  # of posts, whose handles become the keyword so that the student meets it
+HERE = Path(__file__).parent
+LETTERS = dict(zip("nop", LABELS, strict=True))
+NAMES = 400
+_CALENDAR = re.compile(
+    r"\w+days?|jan(uary)?|feb(ruary)?|march|april|june|july|aug(ust)?|sept?(ember)?|oct(ober)?"
+    "|nov(ember)?|dec(ember)?"
+)
 
 
 class Row(msgspec.Struct, omit_defaults=True):
     text: str
+    target: str | None = None
     label: str | None = None
-    probabilities: list[float] = []  # the teacher's
+
+    @property
+    def masked(self) -> str:
+        return mask_target(self.text, self.target)
 
 
 def read(path: Path) -> list[Row]:
     return msgspec.json.Decoder(Row).decode_lines(path.read_bytes())
 
 
-def teacher_rows(data: Path, seed: int) -> list[Row]:
-    chance = random.Random(seed)
-    chosen = []
-    for name, counts in TEACHER_ROWS.items():
-        rows = read(data / "train" / f"{name}.jsonl")
-        chance.shuffle(rows)
-        for label, count in zip(LABELS, counts, strict=True):
-            chosen += [row for row in rows if row.label == label][:count]
-    return chosen
+def training_sets(data: Path) -> dict[str, list[Row]]:
+    """Every set by name. A row that nobody has labelled has no label."""
+    sets = {
+        name: read(data / "train" / f"{name}.jsonl")
+        for name in ("semeval", "goemotions", "tse", "dynasent", "senti4sd", "brands", "bluesky")
+    }
+    for name in ("election", "newsmtsc", "dong", "sentfin", "mams"):
+        sets[name] = read(data / "targets" / "train" / f"{name}.jsonl")
+    for name in ("brands", "bluesky", "tweets"):
+        rows = sets.get(name, []) + read(data / "unlabelled" / f"{name}.jsonl")
+        sets[name] = list(_with_own_labels(rows))
+    # Most unlabelled tweets are cheerful photo captions, which teach little for their cost.
+    sets["tweets"] = [r for r in sets["tweets"] if " @ " not in r.text and r.text[-1:] != "…"]
+    sets["invented"] = list(invented())
+    _aim_at_names(sets["semeval"])
+    return sets
 
 
-def rows_to_label(data: Path) -> Iterator[Row]:
-    for name in TRAINING_SETS:
-        yield from read(data / "train" / f"{name}.jsonl")
-    yield from read(data / "unlabelled" / "tweets.jsonl")
+def invented() -> Iterator[Row]:
+    """Each line is a label for Acme, perhaps one for its rival, a tab and the post."""
+    for path in sorted(HERE.glob("invented/*.tsv")):
+        for line in path.read_text("utf-8").splitlines():
+            letters, text = line.split("\t")
+            for letter, target in zip(letters, ("Acme", "Zorbly"), strict=False):
+                yield Row(text, target if target.lower() in text.lower() else None, LETTERS[letter])
 
 
-def gold(rows: Sequence[Row]) -> Array:
-    """One-hot labels, with a row of zeros for a text that has none."""
-    return np.array([[row.label == label for label in LABELS] for row in rows], np.float32)
+def digest(text: str) -> str:
+    return xxh3_64_hexdigest(text.encode())[:12]
 
 
-def student_lessons(rows: Sequence[Row], seed: int) -> tuple[list[str], Array]:
-    """Texts and targets. People's labels are weighted as if each class were as common."""
-    chance = random.Random(seed)
-    rows = [row for row in rows if row.label or not _is_caption(row.text)]
-    texts = [
-        row.text.replace("@user", MASK, 1) if chance.random() < MASKED_SHARE else row.text
-        for row in rows
+@cache
+def _own_labels() -> dict[str, dict[str | None, str]]:
+    """Model-made labels, by the digest of a post and its target. The posts may not be passed on."""
+    labels: dict[str, dict[str | None, str]] = {}
+    for line in (HERE / "labels.tsv").read_text("utf-8").splitlines():
+        post, letter, *target = line.split("\t")
+        labels.setdefault(post, {})[target[0] if target else None] = LETTERS[letter]
+    return labels
+
+
+def _with_own_labels(rows: Sequence[Row]) -> Iterator[Row]:
+    for row in rows:
+        labels = {row.target: row.label} | _own_labels().get(digest(row.text), {})
+        yield from (Row(row.text, target, label) for target, label in labels.items())
+
+
+def _aim_at_names(rows: Sequence[Row]) -> None:
+    """These tweets were gathered by topic, so a frequent name in one is usually its subject."""
+    inside = Counter(w for row in rows for w in re.findall(r"(?<=[a-z,] )[A-Za-z]{3,}", row.text))
+    names = [
+        word
+        for word, count in inside.most_common()
+        if word[0].isupper() and count > 3 * inside[word.lower()]
+        if not _CALENDAR.fullmatch(word.lower())
     ]
-    labels = gold(rows)
-    share = GOLD_WEIGHT * labels.sum(axis=1, keepdims=True)
-    labels *= labels.sum() / labels.sum(axis=0) / len(LABELS)
-    taught = np.array([row.probabilities for row in rows], np.float32)
-    return texts, share * labels + (1 - share) * taught
-
-
-def _is_caption(text: str) -> bool:
-    """Most unlabelled tweets are cheerful photo captions, which teach little for their cost."""
-    return " @ " in text or text.endswith("…")
+    known, chance = set(names[:NAMES]), random.Random(0)
+    for row in rows:
+        if found := [word for word in re.findall(r"\w+", row.text) if word in known]:
+            row.target = chance.choice(found)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 from scipy.sparse.linalg import LinearOperator, cg
 
-from monitor.sentiment.vote.kernels import Array
+from monitor.sentiment.compiling import Array
 from monitor.training.lexicon import piece_columns
 from monitor.training.matrix import Presence, normalised
 

@@ -1,4 +1,4 @@
-"""Write a fine-tuned BERT or RoBERTa as a small ONNX graph that reads one post at a time.
+"""Write a fine-tuned BERT as a small ONNX graph that reads one post at a time, and read it back.
 
 Matrices take 8 bits a weight and word embeddings 4. The graph is laid out here, not traced,
 so that it needs no padding mask and its last layer computes only the token that is classified.
@@ -43,22 +43,28 @@ class Embeddings:
         return np.asarray(LEVELS[self.codes] * self.scales + self.centre)
 
 
-def to_onnx(
-    weights: Mapping[str, Array], config: Mapping[str, Any], words: Embeddings | None = None
-) -> ModelProto:
-    """Convert a state dict. `words`, if given, stands in for its word embeddings."""
-    family = config["model_type"]
-    graph = _Graph({name.removeprefix(f"{family}."): w for name, w in weights.items()}, config)
-    # RoBERTa counts positions from past its padding token.
-    hidden = graph.embed(words, config["pad_token_id"] + 1 if family == "roberta" else 0)
-    layers = config["num_hidden_layers"]
+def to_onnx(weights: Mapping[str, Array], config: Mapping[str, Any]) -> ModelProto:
+    """Convert a state dict."""
+    graph = _Graph({name.removeprefix("bert."): w for name, w in weights.items()}, config)
+    hidden, layers = graph.embed(), config["num_hidden_layers"]
     for number in range(layers):
         hidden = graph.layer(hidden, f"encoder.layer.{number}", last=number == layers - 1)
-    pooler, classifier = {
-        "bert": ("pooler.dense", "classifier"),
-        "roberta": ("classifier.dense", "classifier.out_proj"),
-    }[family]
-    return graph.finish(graph.dense(graph.add("Tanh", graph.dense(hidden, pooler)), classifier))
+    pooled = graph.add("Tanh", graph.dense(hidden, "pooler.dense"))
+    return graph.finish(graph.dense(pooled, "classifier"))
+
+
+def read_layers(model: ModelProto) -> tuple[list[Array], list[Array]]:
+    """The weight and bias of each dense layer, and of each normalisation, in the graph's order."""
+    constants = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
+    dense, norms = [], []
+    for node in model.graph.node:
+        values = [constants[name] for name in node.input if name in constants]
+        if node.op_type == "DynamicQuantizeMatMul":
+            rounded, scales, bias = values
+            dense += [(rounded * scales).T, bias]
+        elif node.op_type == "LayerNormalization":
+            norms += values
+    return dense, norms
 
 
 class _Graph:
@@ -80,16 +86,13 @@ class _Graph:
         self._constants.append(numpy_helper.from_array(value, f"c{len(self._constants)}"))
         return self._constants[-1].name
 
-    def embed(self, words: Embeddings | None, first_position: int) -> str:
-        positions = self._weights["embeddings.position_embeddings.weight"][first_position:]
-        offsets = (
-            positions[:MAX_TOKENS] + self._weights["embeddings.token_type_embeddings.weight"][0]
+    def embed(self) -> str:
+        table, positions, types = (
+            self._weights[f"embeddings.{name}_embeddings.weight"]
+            for name in ("word", "position", "token_type")
         )
-        if words is None:
-            table = self._weights["embeddings.word_embeddings.weight"]
-            vectors = self.add("Gather", table, "input_ids")
-        else:
-            vectors, offsets = self._unpack(words), offsets + words.centre
+        words = Embeddings.round(table)
+        vectors, offsets = self._unpack(words), positions[:MAX_TOKENS] + types[0] + words.centre
         length = self.add("Shape", "input_ids", start=1)
         used = self.add("Slice", offsets[None], np.array([0]), length, np.array([1]))
         return self._normalise(vectors, used, "embeddings")

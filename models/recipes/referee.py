@@ -1,66 +1,80 @@
-"""Fine-tune RoBERTa, have it label every text, and teach its labels to a far smaller model."""
+"""Rebuilds models/referee/."""
 
 import json
+import logging
+import random
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
-import msgspec
 import numpy as np
 import typer
-from rich.progress import track
 
-from models.recipes import corpus
-from models.recipes.export import Embeddings, to_onnx
-from models.recipes.finetune import Learner, Plan
-from monitor.sentiment.referee.transformer import Transformer
+from models.recipes.corpus import Row, training_sets
+from models.recipes.drills import drills
+from models.recipes.export import to_onnx
+from models.recipes.finetune import Learner, Lesson
+from monitor.records import LABELS
 
-TEACHER = Plan("FacebookAI/roberta-base", layers=12, frozen=4, rate=4e-5)
-STUDENT = Plan("intfloat/e5-small-v2", layers=10, frozen=0, rate=1.2e-4)
-SEED = 0
+ENCODER, LAYERS = "intfloat/e5-small-v2", 10
+DOUBT = 0.06  # the part of a label that is spread over all three
+
+
+class Course(NamedTuple):
+    rate: float
+    posts: dict[str, int]  # how many labelled posts of each set
+
+
+COURSES = [
+    Course(1e-4, {
+        "brands": 39_000, "bluesky": 7500, "semeval": 24_000, "election": 6800, "newsmtsc": 8700,
+        "dong": 2000, "mams": 3000, "sentfin": 1000, "goemotions": 3000, "tse": 1000,
+        "dynasent": 1000, "tweets": 7500, "invented": 2500,
+    }),
+    Course(5e-5, {
+        "brands": 14_000, "bluesky": 7500, "semeval": 14_000, "election": 6800, "newsmtsc": 2500,
+        "mams": 1000, "goemotions": 1500, "tweets": 3000, "invented": 2500,
+    }),
+]  # fmt: skip
+# The share of a set's posts whose target is left in, to be read for their overall attitude.
+UNMASKED = {"brands": 0.08, "semeval": 0.5}
 
 app = typer.Typer(help=__doc__, add_completion=False)
-Data = Annotated[Path, typer.Argument(exists=True, help="The folder with train/ and unlabelled/.")]
+Given = Annotated[Path, typer.Argument(exists=True)]
 
 
 @app.command()
-def teach(data: Data, teacher: Path) -> None:
-    """Fine-tune the teacher on people's labels, into the folder TEACHER."""
-    rows = corpus.teacher_rows(data, SEED)
-    learner, targets = Learner(TEACHER, SEED), corpus.gold(rows)
-    learner.fit([row.text for row in rows], targets)
-    # Take out how common each class was in training: a feed has its own mix.
-    learner.weights["classifier.out_proj.bias"][:] -= np.log(targets.mean(axis=0))
-    save(teacher, learner)
+def build(data: Given, start: Given, work: Path) -> None:
+    """Train on DATA, from the graph START. WORK gets checkpoints, and a referee after each pass."""
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    work.mkdir(parents=True, exist_ok=True)
+    sets, learner = training_sets(data), Learner(ENCODER, LAYERS)
+    learner.take_layers(start)
+    for number, course in enumerate(COURSES, 1):
+        chance = random.Random(number)
+        lessons = [
+            lesson
+            for name, count in course.posts.items()
+            for lesson in lessons_of(sets[name], count, UNMASKED.get(name, 0), chance)
+        ]
+        lessons += (Lesson(text, np.array(wanted), np.zeros(3)) for text, wanted in drills(False))
+        learner.fit(lessons, course.rate, work / f"{number}.checkpoint")
+        save(learner, work / str(number))
 
 
-@app.command()
-def label(data: Data, teacher: Path, labels: Path) -> None:
-    """Write the teacher's probabilities for every training text to the file LABELS."""
-    model, rows = Transformer(teacher), list(corpus.rows_to_label(data))
-    chunks = [rows[start : start + 1000] for start in range(0, len(rows), 1000)]
-    for chunk in track(chunks, "Labelling"):
-        scored = model.probabilities([row.text for row in chunk]).round(4).tolist()
-        for row, probabilities in zip(chunk, scored, strict=True):
-            row.probabilities = probabilities
-    labels.write_bytes(msgspec.json.Encoder().encode_lines(rows))
+def lessons_of(rows: list[Row], count: int, unmasked: float, chance: random.Random) -> list[Lesson]:
+    labelled = [row for row in rows if row.label]
+    chosen = chance.sample(labelled, min(count, len(labelled)))
+    wanted = np.array([[row.label == label for label in LABELS] for row in chosen], np.float32)
+    shares = wanted.mean(axis=0)
+    return [
+        Lesson(row.text if chance.random() < unmasked else row.masked, label, np.log(shares))
+        for row, label in zip(chosen, (1 - DOUBT) * wanted + DOUBT * shares, strict=True)
+    ]
 
 
-@app.command()
-def distil(labels: Path, referee: Path) -> None:
-    """Train the student on the file LABELS, into the folder REFEREE."""
-    texts, targets = corpus.student_lessons(corpus.read(labels), SEED)
-    learner = Learner(STUDENT, SEED)
-    # Rounded before training, so that the layers learn to read the embeddings as they will ship.
-    table = learner.weights["bert.embeddings.word_embeddings.weight"]
-    words = Embeddings.round(table)
-    table[:] = words.table()
-    learner.fit(texts, targets)
-    save(referee, learner, words)
-
-
-def save(folder: Path, learner: Learner, words: Embeddings | None = None) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    graph = to_onnx(learner.weights, learner.config, words)
+def save(learner: Learner, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    graph = to_onnx(learner.weights, learner.config)
     (folder / "model.onnx").write_bytes(graph.SerializeToString())
     (folder / "config.json").write_text(json.dumps(learner.config, indent=2) + "\n")
     learner.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)

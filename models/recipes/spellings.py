@@ -1,6 +1,8 @@
-"""Emoji for models that never saw any: the tokenizer spells out the ones that carry a mood."""
+"""What the referee's tokenizer rewrites: emoji, which it never saw, and words for groups."""
 
 from tokenizers import Regex, Tokenizer, normalizers
+
+from monitor.training.groups import PLURALS, SINGULARS
 
 SPELLINGS = {
     "love <3": "😍🥰😘😻❤♥♡❣💕💖💗💘💙💚💛💜💝💞💓🧡🤍🤎🩷🫶",
@@ -13,11 +15,15 @@ SPELLINGS = {
     "gross :(": "🤮🤢💩",
     "bad :(": "👎",
     "scared :(": "😨😰😱😧",
-    "ugh": "😒🙄😑😕🤦",
+    "ugh": "😒🙄😑😕🤦🙃🤡",
+    "lit": "🔥",
+    "dead": "💀",
+    "pray": "🙏",
+    "hmm": "🤔",
 }
 
 
-def spell_emoji(tokenizer: Tokenizer) -> Tokenizer:
+def respell(tokenizer: Tokenizer) -> Tokenizer:
     """Build the spellings into `tokenizer`, so that they travel with the model that knows them."""
     steps: list[normalizers.Normalizer] = [
         normalizers.Replace(Regex(f"[{emoji}]+"), f" {words} ")
@@ -25,7 +31,9 @@ def spell_emoji(tokenizer: Tokenizer) -> Tokenizer:
     ]
     # An unknown symbol would turn the whole word that it touches into the unknown token.
     steps += [normalizers.Replace(Regex(r"[\s\p{So}\p{Cf}🏻-🏿]+"), " "), normalizers.Strip()]
-    if tokenizer.normalizer:
-        steps.append(tokenizer.normalizer)
+    steps.append(normalizers.BertNormalizer())
+    # Every group reads as the same one, so that none can move a label.
+    for words, plain in ((SINGULARS, "local"), (PLURALS, "locals")):
+        steps.append(normalizers.Replace(Regex(rf"\b(?:{'|'.join(sorted(words))})\b"), plain))
     tokenizer.normalizer = normalizers.Sequence(steps)
     return tokenizer

@@ -1,6 +1,7 @@
-"""Rebuilds models/default.pickle. The model card gives the commands and the data."""
+"""Rebuilds models/default.pickle."""
 
 import logging
+import random
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -8,93 +9,118 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 import typer
-from scipy.sparse import csr_array
+from sklearn.linear_model import LogisticRegression
 
+from models.recipes.corpus import Row, read, training_sets
 from models.recipes.distillation import Student
 from models.recipes.drills import drills
-from monitor.sentiment.vote.folding import TO_SCORES
-from monitor.sentiment.vote.kernels import Array
+from models.recipes.undoing import with_undoing, without_undoing
+from monitor.records import LABELS
+from monitor.sentiment.compiling import Array
+from monitor.sentiment.text.spelling import KEYWORD
+from monitor.sentiment.vote.folding import TO_MARGINS
 from monitor.sentiment.vote.modelfile import Model, write_model
-from monitor.training.adaptation import fit_corrections, rescale
 from monitor.training.calibration import calibrate, find_margins, with_neutral_blank
-from monitor.training.examples import Examples, read_examples
+from monitor.training.examples import Examples
 from monitor.training.lexicon import valence_columns, valences, with_negations
-from monitor.training.matrix import Presence, balanced, length_scale
+from monitor.training.matrix import TYPICAL, Presence, balanced
 from monitor.training.voters import Lesson, fit_voters
 
 
 class Source(NamedTuple):
     weight: float
-    people: float  # how much of a target is their label, and not the teacher's
-    shift: tuple[float, float, float] = (0, 0, 0)  # log odds, for a set with its own conventions
+    trust: float  # how much of a target is the post's label, and not the referee's opinion
+    unmasked: float = 0  # the share of its posts whose target is left in
 
 
 SOURCES = {
-    "semeval": Source(1.0, 0.25),
-    "goemotions": Source(0.6, 0.7, (-0.25, 0.25, 0)),  # its neutral takes in mild complaints
-    "tse": Source(0.1, 0.25),
+    "brands": Source(1.2, 0.3, 0.15),
+    "bluesky": Source(2.0, 0.3),
+    "semeval": Source(1.0, 0.25, 0.6),
+    "tweets": Source(1.0, 0.3),
+    "goemotions": Source(0.5, 0.5),
+    "tse": Source(0.2, 0.2),
     "dynasent": Source(0.2, 0.4),
     "senti4sd": Source(0.1, 0.25),
+    "election": Source(0.3, 0.2),
+    "newsmtsc": Source(0.3, 0.2),
+    "dong": Source(0.2, 0.1),
+    "invented": Source(2.0, 0.6),
 }
-UNLABELLED_WEIGHT = 1.5
 DRILL_WEIGHT = 2.0
-UNTAUGHT_WEIGHT = 0.4  # for a labelled post that the teacher has not seen
 FEATURES = 100_000
 VOTER_ROWS = 110_000
 FREEDOM = 0.05  # the student has learnt from these same posts, so little is left to add
-
-# Log odds towards neutral. Three voters lean each way, so they split on posts near the line, which
-# the threshold is there to drop. The widths keep about 60% of the dev tweets at six votes.
-LEANINGS = {
-    "NaiveBayesClassifier": -0.75,
-    "MultinomialNB": 0.97,
-    "BernoulliNB": 0.6,
-    "LogisticRegression": 0.0,
-    "SGDClassifier": 0.97,
-    "LinearSVC": -0.5,
-    "NuSVC": -0.6,
-}
-TILT = (-0.07, -0.27, 0.07)  # log odds; on topics that they have not met, voters say neutral more
-TUNING = {"tweeteval": 0.6, "goemotions": 0.4}
-CALIBRATION = {"tweeteval": 0.6, "goemotions": 0.25, "dynasent": 0.15}
-FEED = np.array([0.27, 0.46, 0.27])  # the mix to calibrate for, which favours neither side
+EVENNESS = 4.0  # of the random weights that make each voter's sample its own; less is wilder
+HELD_OUT = 3000  # brand posts, to calibrate on
+CALIBRATION = {"tweeteval": 0.3, "bluesky": 0.2, "goemotions": 0.15, "brands": 0.35}
+FEED = np.array([0.3, 0.43, 0.27])  # the mix of labels to calibrate for
+# Log odds that every voter adds, and adds again for a post with a keyword. Chosen on dev.
+TILT, KEYWORD_TILT = (0, 0, 0), (0, 0, 0)
 
 app = typer.Typer(help=__doc__, add_completion=False)
-Data = Annotated[Path, typer.Argument(exists=True, help="The folder with train/ and dev/.")]
 Given = Annotated[Path, typer.Argument(exists=True)]
+Opinions = dict[str, tuple[float, float, float]]
 
 
-class Opinion(msgspec.Struct):
-    text: str
-    probabilities: tuple[float, float, float]
-    label: str | None = None
+class Taught(msgspec.Struct):
+    """The referee's probabilities."""
+
+    posts: Opinions
+    words: Opinions
 
 
 @app.command()
-def words(labels: Given, teacher: Given, output: Path) -> None:
-    """Write the opinion of the model in the folder TEACHER on each common word of LABELS."""
+def ask(data: Given, referee: Given, opinions: Path) -> None:
+    """Write the opinion of the model in the folder REFEREE on each post and each common word."""
     from monitor.sentiment.referee.transformer import Transformer
 
-    posts = Presence.of(opinion.text for opinion in _read(labels))
+    texts = [row.text for rows in _as_read(data).values() for row in rows]
+    posts = Presence.of(texts)
     common = {word for word, n in zip(posts.features, posts.counts(), strict=True) if n >= 3}
-    chosen = sorted(word for word in common | valences().keys() if word.isalpha() and len(word) > 2)
-    opinions = map(Opinion, chosen, Transformer(teacher).probabilities(chosen).round(4).tolist())
-    output.write_bytes(msgspec.json.Encoder().encode_lines(opinions))
+    words = sorted(word for word in common | valences().keys() if word.isalpha() and len(word) > 2)
+    model = Transformer(referee)
+    found = [
+        dict(zip(some, model.probabilities(some).round(3).tolist(), strict=True))
+        for some in (texts, words)
+    ]
+    opinions.write_bytes(msgspec.json.encode(Taught(*found)))
 
 
 @app.command()
-def build(data: Data, labels: Given, words: Given, output: Path, seed: int = 0) -> None:
-    """Train on DATA and on the teacher's opinions of its posts (LABELS) and of WORDS."""
+def build(data: Given, opinions: Given, output: Path) -> None:
+    """Train on DATA and on the file OPINIONS."""
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    texts, targets, weights = _gather(data, _read(labels))
-    posts, student = _choose_features(texts, targets, weights, _read(words))
-    model = fit_voters(_lessons(posts, student, targets, weights, seed))
-    model = with_neutral_blank(_set_leanings(model, *_dev(data, TUNING, np.full(3, 1 / 3))))
-    write_model(calibrate(model, *_dev(data, CALIBRATION, FEED)), output)
+    taught, sets = msgspec.json.decode(opinions.read_bytes(), type=Taught), _as_read(data)
+    held_out = _hold_out(data, sets)
+    texts, targets, weights = _gather(sets, taught.posts)
+    posts, student = _choose_features(texts, targets, weights, taught.words)
+    model = with_undoing(fit_voters(_lessons(posts, student, targets, weights)))
+    _centre(model, *_weighted(held_out, np.full(3, 1 / 3)))
+    model = calibrate(model, *_weighted(held_out, FEED))
+    _tilt(model)
+    write_model(with_neutral_blank(model), output)
 
 
-def _read(path: Path) -> list[Opinion]:
-    return msgspec.json.Decoder(Opinion).decode_lines(path.read_bytes())
+def _as_read(data: Path) -> dict[str, list[Row]]:
+    """Each set, with its texts as the voters will read them."""
+    sets, chance = training_sets(data), random.Random(0)
+    return {
+        name: [
+            Row(row.text if chance.random() < source.unmasked else row.masked, label=row.label)
+            for row in sets[name]
+        ]
+        for name, source in SOURCES.items()
+    }
+
+
+def _hold_out(data: Path, sets: dict[str, list[Row]]) -> dict[str, list[Row]]:
+    """The posts to calibrate on. Those of brands leave `sets`, as they have no dev set to use."""
+    brands = sets["brands"]
+    random.Random(0).shuffle(brands)
+    held_out = {"brands": [row for row in brands[:HELD_OUT] if row.label]}
+    del brands[:HELD_OUT]
+    return held_out | {n: read(data / "dev" / f"{n}.jsonl") for n in CALIBRATION if n != "brands"}
 
 
 def _log_odds(probabilities: object) -> Array:
@@ -103,89 +129,84 @@ def _log_odds(probabilities: object) -> Array:
     return centred
 
 
-def _gather(data: Path, opinions: list[Opinion]) -> tuple[list[str], Array, Array]:
+def _gather(sets: dict[str, list[Row]], opinions: Opinions) -> tuple[list[str], Array, Array]:
     """Every text, the log odds to learn for it, and its weight."""
-    taught = {opinion.text: opinion.probabilities for opinion in opinions}
-    texts, targets, weights = [], [], []
-    for name, source in SOURCES.items():
-        examples = read_examples([str(data / "train" / f"{name}.jsonl")])
-        seen = np.array([text in taught for text in examples.texts])
-        teacher = np.array([taught.get(text, (1 / 3,) * 3) for text in examples.texts])
-        people = np.where(seen, source.people, 0.75)[:, None]
-        blend = people * np.eye(3)[examples.labels] + (1 - people) * teacher
-        texts += examples.texts
-        targets.append(_log_odds(blend) + source.shift)
-        weights.append(source.weight * np.where(seen, 1, UNTAUGHT_WEIGHT))
-    unlabelled = [(row.text, row.probabilities) for row in opinions if row.label is None]
-    for rows, weight in ((unlabelled, UNLABELLED_WEIGHT), (list(drills()), DRILL_WEIGHT)):
-        texts += [text for text, _ in rows]
-        targets.append(_log_odds([probabilities for _, probabilities in rows]))
-        weights.append(np.full(len(rows), weight))
-    return texts, np.vstack(targets), np.concatenate(weights)
+    lessons = [(text, np.array(wanted), DRILL_WEIGHT) for text, wanted in drills(True)]
+    for name, (weight, trust, _) in SOURCES.items():
+        for row in sets[name]:
+            wanted = np.array(opinions[row.text])
+            if row.label:
+                wanted += trust * (np.equal(LABELS, row.label) - wanted)
+            lessons.append((row.text, wanted, weight))
+    texts, targets, weights = zip(*lessons, strict=True)
+    return list(texts), _log_odds(targets), np.array(weights)
 
 
 def _choose_features(
-    texts: list[str], targets: Array, weights: Array, words: list[Opinion]
+    texts: list[str], targets: Array, weights: Array, words: Opinions
 ) -> tuple[Presence, Student]:
     """Keeps those that a first student finds to matter most, commonest first."""
-    odds = _log_odds([word.probabilities for word in words])
+    odds = _log_odds(list(words.values()))
     odds -= np.median(odds, axis=0)
     lexicons = [valences()] + [
-        dict(zip((word.text for word in words), column.tolist(), strict=True))
+        dict(zip(words, column.tolist(), strict=True))
         for column in (odds[:, 2] - odds[:, 0], odds[:, 1])
     ]
 
     def enrol(posts: Presence) -> Student:
         return Student(posts, np.hstack([valence_columns(posts.features, of) for of in lexicons]))
 
-    known = list(with_negations(dict.fromkeys([*lexicons[0], *lexicons[1]])))
-    posts = Presence.of(texts, known)
+    known = list(with_negations(dict.fromkeys([*valences(), *words])))
+    posts = without_undoing(Presence.of(texts, known))
     common = posts.counts() >= np.where(posts.is_pair(), 3, 2)
     common[: len(known)] = True
-    posts = posts.keep(np.flatnonzero(common))
+    posts = posts.keep(np.flatnonzero(common & posts.may_count()))
     sizes = np.linalg.norm(enrol(posts).learn(targets, weights), axis=1)
     best = np.argsort(-sizes * np.sqrt(posts.counts() + 0.3), kind="stable")[:FEATURES]
     posts = posts.keep(best[np.argsort(-posts.counts()[best], kind="stable")])
     return posts, enrol(posts)
 
 
-def _lessons(
-    posts: Presence, student: Student, targets: Array, weights: Array, seed: int
-) -> Iterator[Lesson]:
+def _lessons(posts: Presence, student: Student, targets: Array, weights: Array) -> Iterator[Lesson]:
     """Each voter has its own sample of the posts, and a student that weighed them its own way."""
-    chance = np.random.default_rng(seed)
+    chance = np.random.default_rng(0)
     while True:
-        scores = student.learn(targets, weights * chance.gamma(10, 0.1, len(weights)))
-        rows = np.argsort(chance.exponential(1 / weights))[:VOTER_ROWS]
+        own = weights * chance.gamma(EVENNESS, 1 / EVENNESS, len(weights))
+        scores = student.learn(targets, own)
+        rows = np.argsort(chance.exponential(1 / own))[:VOTER_ROWS]
         labels = targets[rows].argmax(axis=1)
         sample = Presence(posts.features, posts.matrix[rows])
         priors = 2 * (scores - scores.min(axis=1, keepdims=True))
-        yield Lesson(
-            sample, labels, balanced(labels), priors, seed, np.ptp(scores, axis=1), FREEDOM
-        )
+        yield Lesson(sample, labels, balanced(labels), priors, 0, np.ptp(scores, axis=1), FREEDOM)
 
 
-def _dev(data: Path, shares: dict[str, float], mix: Array) -> tuple[Examples, Array]:
-    """Held-out posts, weighted so that each set has its share and each label its part of it."""
-    sets = {name: read_examples([str(data / "dev" / f"{name}.jsonl")]) for name in shares}
-    examples = sum(sets.values(), Examples([], np.zeros(0, int)))
-    weights = [
-        shares[name] * (mix / np.bincount(some.labels))[some.labels] for name, some in sets.items()
-    ]
-    return examples, np.concatenate(weights) * len(examples)
+def _weighted(sets: dict[str, list[Row]], mix: Array) -> tuple[Examples, Array]:
+    """Weighted so that each set has its share, and each label its part of that."""
+    texts, labels, weights = [], [], []
+    for name, rows in sets.items():
+        some = np.array([LABELS.index(str(row.label)) for row in rows])
+        texts += [row.text for row in rows]
+        labels.append(some)
+        weights.append(CALIBRATION[name] * (mix / np.bincount(some))[some])
+    return Examples(texts, np.concatenate(labels)), np.concatenate(weights) * len(texts)
 
 
-def _set_leanings(model: Model, examples: Examples, weights: Array) -> Model:
-    """Puts each voter's margins in log odds, centres them for macro recall, then leans them."""
+def _centre(model: Model, examples: Examples, weights: Array) -> None:
+    """Puts each voter's margins in log odds that favour no label, in place."""
     margins, known = find_margins(model, examples.texts)
-    nothing = csr_array((len(examples), 0))
-    for place, name in enumerate(model.voters):
-        scores = margins[:, 3 * place : 3 * place + 3] @ TO_SCORES
-        trust, shift, _ = fit_corrections(
-            scores * length_scale(known)[:, None], nothing, examples.labels, weights
-        )
-        rescale(model, place, trust, shift + TILT + (0, LEANINGS[name], 0))
-    return model
+    margins *= TYPICAL / np.sqrt(known + 1)[:, None]
+    for voter in range(len(model.voters)):
+        columns = slice(3 * voter, 3 * voter + 3)
+        fit = LogisticRegression(C=100).fit(margins[:, columns], examples.labels, weights)
+        model.weights[:, columns] = model.weights[:, columns] @ fit.coef_.T @ TO_MARGINS
+        model.biases[:, columns] = model.biases[:, columns] @ fit.coef_.T @ TO_MARGINS
+        model.biases[2, columns] += fit.intercept_ @ TO_MARGINS / TYPICAL
+
+
+def _tilt(model: Model) -> None:
+    everyone = np.tile(TO_MARGINS, len(model.voters))
+    model.biases[2] += TILT @ everyone / TYPICAL
+    model.weights[model.features.index(KEYWORD)] += KEYWORD_TILT @ everyone
 
 
 if __name__ == "__main__":

@@ -3,14 +3,17 @@
 The public names load on first use, so that a command which scores nothing starts quickly.
 """
 
+import logging
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from monitor.app.classify import classify as classify
     from monitor.app.query import query as query
     from monitor.app.replay import replay as replay
     from monitor.app.report import report as report
     from monitor.app.run import run as run
+    from monitor.errors import MonitorError as MonitorError
     from monitor.sentiment.text.features import find_features as find_features
     from monitor.sentiment.vote.classifier import VoteClassifier as VoteClassifier
     from monitor.sentiment.vote.classifier import load_model as load_model
@@ -21,12 +24,16 @@ _HOMES = {
     "replay": "app.replay",
     "report": "app.report",
     "run": "app.run",
+    "classify": "app.classify",
+    "MonitorError": "errors",
     "find_features": "sentiment.text.features",
     "VoteClassifier": "sentiment.vote.classifier",
     "load_model": "sentiment.vote.classifier",
     "save_model": "sentiment.vote.classifier",
 }
 __all__ = list(_HOMES)
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())  # a library prints nothing
 
 
 def __getattr__(name: str) -> object:

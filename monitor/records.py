@@ -131,6 +131,11 @@ class Verdicts(NamedTuple):
         """P(positive) − P(negative), to the four places that are stored."""
         return (self.probabilities[:, 2] - self.probabilities[:, 0]).round(4)
 
+    def reach(self, threshold: float) -> list[bool]:
+        """Which are sure enough to be stored."""
+        sure: list[bool] = (self.confidence >= threshold).tolist()
+        return sure
+
 
 class Judge(Protocol):
     """Anything that scores texts. A text's verdict never depends on the rest of its batch."""

@@ -26,7 +26,7 @@ def query(
     search: str | None = None,
     limit: int | None = None,
     db: str | Path | None = None,
-    config: Path | None = None,
+    config: str | Path | None = None,
 ) -> Generator[dict[str, Any], None, None]:
     """Streams the rows of `monitor query`. A bad option or database raises at the call."""
     settings = load_settings(config, db=db, min_confidence=min_confidence)

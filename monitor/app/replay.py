@@ -153,7 +153,7 @@ def replay_batches(
         selections = select(batches, settings.watch, settings.lang, LINGER)
         if can_fork() and not in_this_thread:
             selections = stack.enter_context(in_process(selections, Selection, stop))
-        from monitor.pipeline.scoring import load_judge
+        from monitor.app.scoring import load_judge
         from monitor.store.database import open_database
         from monitor.store.write.writer import Writer
 

@@ -40,7 +40,7 @@ def report(
     tz: str = "UTC",
     explain: bool = False,
     db: str | Path | None = None,
-    config: Path | None = None,
+    config: str | Path | None = None,
 ) -> list[dict[str, Any]]:
     """The rows of `monitor report`: one for each keyword, or with `every`, keyword and period."""
     wanted = make_filter(keywords, source, since, until, tz)

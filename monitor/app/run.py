@@ -14,9 +14,9 @@ from typing import Any
 from monitor.app.chores import repeating
 from monitor.app.filters import as_typed
 from monitor.app.following import PATIENCE, Following, Kinds, choose_sources
+from monitor.app.scoring import load_judge
 from monitor.config import Settings, load_settings
 from monitor.insight.alerts.watcher import alerting
-from monitor.pipeline.scoring import load_judge
 from monitor.pipeline.stages import commit, select
 from monitor.records import Judge, Receipt, by_name
 from monitor.sources import KAFKA

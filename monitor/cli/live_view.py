@@ -81,7 +81,7 @@ class _View:
 
     def _add(self, receipt: Receipt) -> None:
         selection, verdicts = receipt.selection, receipt.verdicts
-        sure = (verdicts.confidence >= self._run.settings.min_confidence).tolist()
+        sure = verdicts.reach(self._run.settings.min_confidence)
         with self._lock:
             for post, keyword, label, shown in zip(
                 selection.posts, selection.keywords, verdicts.labels.tolist(), sure, strict=True

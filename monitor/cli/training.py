@@ -1,6 +1,5 @@
 """`monitor train` and `monitor evaluate`."""
 
-import os
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +11,7 @@ from typer import Argument, Option
 from monitor.cli import options
 from monitor.cli.options import OutputFormat
 from monitor.cli.output import Row, say, write_lines, write_rows
-from monitor.errors import MonitorError, UsageError
+from monitor.errors import UsageError
 from monitor.records import LABELS
 
 if TYPE_CHECKING:
@@ -20,8 +19,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-SHIPPED = "default"
-DATA_HELP = "CSV, TSV or JSONL files with a text and a label in each row."
+DATA_HELP = "CSV, TSV or JSONL files with a text, a label and perhaps a target in each row."
 TextField = Annotated[str | None, Option(metavar="NAME", help="The column with the text.")]
 LabelField = Annotated[str | None, Option(metavar="NAME", help="The column with the label.")]
 Labels = Annotated[
@@ -46,7 +44,7 @@ def train(
     ] = Path("model.pickle"),
     base: Annotated[
         str | None,
-        Option(metavar="FILE", help=f"Adapt this model; '{SHIPPED}' is the shipped one."),
+        Option(metavar="FILE", help="Adapt this model; 'default' is the shipped one."),
     ] = None,
     recipe: Annotated[
         Recipe, Option(case_sensitive=False, help="'classic' trains on NLTK's movie reviews.")
@@ -61,40 +59,32 @@ def train(
 
     It prints their scores on posts that were held out, and writes a file for --model.
     """
+    from monitor.app import train as app
+    from monitor.training.examples import Layout
+
+    layout = Layout(text_field, label_field, labels, encoding)
+    if recipe is Recipe.SOCIAL and not data:
+        raise UsageError("name the labelled files to train on, or use --recipe classic")
     if recipe is Recipe.CLASSIC and (data or base):
         raise UsageError(
             "--recipe classic trains on movie reviews alone: leave out DATA and --base"
         )
-    if recipe is Recipe.SOCIAL and not data:
-        raise UsageError("name the labelled files to train on, or use --recipe classic")
-    _check_output(output)
-
-    from monitor.sentiment.vote.ensemble import Ensemble
-    from monitor.sentiment.vote.modelfile import read_model, write_model
-    from monitor.training.evaluation import evaluate
-    from monitor.training.examples import Layout, read_examples
-
-    if data:
-        from monitor.training.recipe import train
-
-        start = None if base is None else read_model(None if base == SHIPPED else Path(base))
-        examples = read_examples(data, Layout(text_field, label_field, labels, encoding))
-        model, trial, held_out = train(examples, start, seed)
-        write_model(model, output)
-        before = evaluate(Ensemble(start), held_out) if start else None
-        _section(f"Scores on {len(held_out):,} posts that were held out")
-        _write_scores(evaluate(Ensemble(trial), held_out), before)
+    if not data:
+        trained = app.train_on_reviews(output, seed)
+    elif base:
+        trained = app.adapt_model(data, layout, base, output, seed)
     else:
-        from monitor.training.classic import train_classic
+        trained = app.train_voters(data, layout, output, seed)
 
-        model, held_out, informative = train_classic(seed)
-        write_model(model, output)
-        _section(f"Scores on {len(held_out):,} reviews that were held out")
-        _write_scores(evaluate(Ensemble(model), held_out))
+    if trained.scores:
+        _section(f"Scores on {trained.scores.posts:,} posts that were held out")
+        _write_scores(trained.scores, trained.before)
+    if trained.informative:
         _section("\nMost informative features")
-        rows = [(word, label, f"{odds:.1f} : 1") for word, label, odds in informative]
+        rows = [(word, label, f"{odds:.1f} : 1") for word, label, odds in trained.informative]
         write_rows(("word", "leans", "odds"), rows, OutputFormat.TABLE)
-    say(f"Wrote {model.name} to {output}. Use it with --model.")
+    write_lines(trained.notes)
+    say(f"Wrote {trained.name} to {output}. Use it with --model.")
 
 
 @commands.command()
@@ -114,33 +104,18 @@ def evaluate(
     encoding: Encoding = None,
 ) -> None:
     """Score a model on labelled posts, and show what each threshold would keep."""
+    from monitor.app.train import evaluate_model
     from monitor.config import load_settings
-    from monitor.pipeline.scoring import add_referee, load_voters
-    from monitor.training.evaluation import evaluate
-    from monitor.training.examples import Layout, read_examples
+    from monitor.training.examples import Layout
 
     settings = load_settings(config, model=model, referee=referee, referee_model=referee_model)
-    voters = load_voters(settings)
-    examples = read_examples(data, Layout(text_field, label_field, labels, encoding))
-    result = evaluate(voters, examples, add_referee(voters, settings))
+    result = evaluate_model(data, Layout(text_field, label_field, labels, encoding), settings)
     if form is OutputFormat.JSONL:
         write_rows(result.__struct_fields__, [msgspec.structs.astuple(result)], form)
     elif form is OutputFormat.CSV:
         _write_trade_off(result, form)
     else:
         _write_report(result)
-
-
-def _check_output(output: Path) -> None:
-    """Before training, so that minutes of it are not lost to a typing mistake."""
-    if output.is_dir():
-        raise UsageError(f"--output {output} is a folder: name a file in it")
-    if not (output.parent.is_dir() and os.access(output.parent, os.W_OK)):
-        raise MonitorError(f"cannot write to the folder {output.parent}: choose another --output")
-    if output.exists() and output.stat().st_size:
-        with output.open("rb") as file:
-            if file.read(1) != b"\x80":  # as every pickle starts
-                raise UsageError(f"--output {output} exists and is not a model: name another file")
 
 
 def _write_report(result: "Evaluation") -> None:
@@ -151,9 +126,13 @@ def _write_report(result: "Evaluation") -> None:
     write_rows(("true", *LABELS), rows, OutputFormat.TABLE)
     _section(f"\nExpected calibration error: {result.calibration_error:.3f}")
     _section(
-        f"Net sentiment, as the mean score: {result.net:+.3f} against a true "
-        f"{result.true_net:+.3f}, an error of {result.net_error:+.3f}"
+        f"Net sentiment: {result.net:+.3f} against a true {result.true_net:+.3f}, "
+        f"an error of {result.net_error:+.3f}"
     )
+    if result.targets:
+        _section(f"\nNet sentiment by target, with a mean error of {result.mean_target_error:.3f}")
+        nets = [(name, *msgspec.structs.astuple(net)) for name, net in result.targets.items()]
+        write_rows(("target", "posts", "true_net", "net", "net_error"), nets, OutputFormat.TABLE)
     _section("\nMost informative features: log odds of positive over negative")
     write_rows(("feature", "weight"), result.informative.items(), OutputFormat.TABLE)
     _section("\nTrade-off: the share kept and its accuracy, overall and for each label given")
@@ -164,8 +143,8 @@ def _write_scores(result: "Evaluation", before: "Evaluation | None" = None) -> N
     refereed = result.model.startswith("referee")
     scores = [*result.voters.items(), ("vote with referee" if refereed else "vote", result.vote)]
     scores += [("vote before adapting", before.vote)] if before else []
-    rows = [(name, score.accuracy, score.macro_recall) for name, score in scores]
-    write_rows(("voter", "accuracy", "macro_recall"), rows, OutputFormat.TABLE)
+    rows = [(name, *msgspec.structs.astuple(score)) for name, score in scores]
+    write_rows(("voter", "accuracy", "macro_recall", "macro_f1"), rows, OutputFormat.TABLE)
 
 
 def _write_trade_off(result: "Evaluation", form: OutputFormat) -> None:

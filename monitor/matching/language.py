@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from monitor.matching.phrases import LINK
+from monitor.matching.links import LINK
 
 _ENGLISH = {"en", "eng", "english"}
 # Tags that name no language; the q-codes are X's for posts of only tags, handles or media.

@@ -3,20 +3,18 @@
 import re
 from bisect import bisect
 from collections.abc import Sequence
+from functools import lru_cache
 from unicodedata import normalize
 
 from monitor.config import Watch
-from monitor.records import MASK
+from monitor.matching.links import LINK
+from monitor.records import EVERYTHING, MASK
 
 Span = tuple[int, int]
 
 # Thai, Lao, Chinese, Japanese and Korean put no space around a borrowed name.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
 _IN_WORD = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
-LINK = re.compile(
-    r"(?:https?://|\bwww\.)\S+"
-    r"|(?<![\w.@-])(?:[\w-]++\.)+(?:[a-z]{2,}/\S*|(?:com|org|net)\b(?!\.\w))"
-)
 _SIGN_OF_LINK = re.compile(r"/|\.\w")  # far quicker to look for
 FOLDS_TO_ASCII = "’ßẞſﬀﬁﬂﬃﬄﬅﬆ\u212a\u037e\u1fef"
 
@@ -78,6 +76,16 @@ class Rule:
             if end > done:
                 done = end
         return masked + text[done:]
+
+
+def mask_target(text: str, target: str | None) -> str:
+    """A labelled post as the model would read it under a watch for `target`, if it names that."""
+    return text if not target or target == EVERYTHING else _rule_for(target).apply(text) or text
+
+
+@lru_cache(maxsize=4096)
+def _rule_for(target: str) -> Rule:
+    return Rule(Watch(target))
 
 
 def _pattern(phrase: str) -> str:

@@ -1,5 +1,6 @@
 """The ways that people write the three labels."""
 
+IRRELEVANT = "irrelevant"  # the post is not about the keyword
 _SPELLINGS = (
     ("negative", "neg", "bearish"),
     ("neutral", "neu", "neut"),

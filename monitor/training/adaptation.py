@@ -1,78 +1,93 @@
-"""Adapts a model to a domain from a few hundred labels, without its own training data."""
+"""Adapts a model to a few labels, even if all are corrections, without its own training data.
+
+A file of mistakes says that the model is always wrong. It lacks the posts that the model got
+right, so their place is taken by a cost on each change that would have spoilt those.
+"""
 
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
-from scipy.sparse import csr_array
+from scipy.optimize import minimize
+from scipy.sparse import csr_array, hstack
 from scipy.special import log_softmax
 
+from monitor.errors import MonitorError
+from monitor.sentiment.compiling import Array
+from monitor.sentiment.vote.ensemble import Ensemble
 from monitor.sentiment.vote.folding import TO_MARGINS, TO_SCORES
-from monitor.sentiment.vote.kernels import Array
 from monitor.sentiment.vote.modelfile import Model
 from monitor.training.calibration import find_margins
 from monitor.training.examples import Examples
 from monitor.training.matrix import TYPICAL, Presence, balanced, length_scale, normalised
-from monitor.training.progress import steps
 
-STIFFNESS = 2.0  # what it costs to move a feature's weight away from the base model's
-LEAST_TRUST = 0.6  # so that a narrow set of labels cannot make a voter forget the language
+MIN_POSTS = 20  # different texts
+# The weights of the costs in `_costs`, chosen on development sets.
+STIFFNESS, ELSEWHERE, HERE, DRIFT = 4.0, 20.0, 20.0, 0.07
 
 
-def adapt(base: Model, examples: Examples, seed: int) -> Model:
-    """Each voter learns how far to trust its old scores, and corrections to add to them."""
+def adapt(base: Model, examples: Examples) -> Model:
+    """Learns one correction for each feature, which every voter adds on its own scale."""
+    if unknown := examples.counts().keys() - set(base.labels):
+        raise MonitorError(f"the base model has no label {min(unknown)}: train without --base")
     posts = Presence.of(examples.texts, base.features)
     seen = np.flatnonzero(posts.counts())
+    seen = seen[posts.keep(seen).may_count()]
+    verdicts = Ensemble(base).judge(examples.texts)
+    scores, scales = _log_odds(base, examples.texts, verdicts.probabilities)
+
+    # The last input is in every post, and moves the whole model.
+    inputs = hstack([normalised(posts.matrix)[:, seen], np.ones((len(examples), 1))], format="csr")
+    ranks = np.append(np.where(seen < len(base.weights), seen, np.inf), 0)
+    counts = np.append(posts.counts()[seen], len(examples))
+    new_words = np.isinf(ranks) & np.append(~posts.keep(seen).is_pair(), False)
+    costs = _costs(ranks, new_words, counts, float(np.mean(verdicts.labels != examples.labels)))
+    table = _fit(scores, inputs, np.searchsorted(base.places, examples.labels), *costs)
+
+    corrections = table @ np.kron(scales, TO_MARGINS[base.places])
     weights = np.pad(base.weights, ((0, len(posts.features) - len(base.weights)), (0, 0)))
-    model = replace(
-        base, vocabulary="\n".join(posts.features), weights=weights, biases=base.biases.copy()
-    )
-    margins, known = find_margins(model, examples.texts)
-    margins *= length_scale(known)[:, None]
-    matrix, chance = normalised(posts.matrix[:, seen]), np.random.default_rng(seed)
-    for place in steps(range(len(base.voters)), lambda at: f"adapting {base.voters[at]}"):
-        columns = slice(3 * place, 3 * place + 3)
-        # Each voter gets its own emphasis on the posts, so that they do not all become one.
-        emphasis = balanced(examples.labels) * chance.gamma(2, 0.5, len(examples))
-        trust, shift, corrections = fit_corrections(
-            margins[:, columns] @ TO_SCORES, matrix, examples.labels, emphasis
-        )
-        rescale(model, place, trust, shift)
-        weights[seen, columns] += corrections @ TO_MARGINS
-    return model
+    weights[seen] += corrections[:-1]
+    biases = base.biases.copy()
+    biases[2] += corrections[-1] / TYPICAL
+    rows = np.union1d(np.arange(len(base.weights)), seen)
+    vocabulary = "\n".join(posts.keep(rows).features)
+    return replace(base, vocabulary=vocabulary, weights=weights[rows], biases=biases)
 
 
-def rescale(model: Model, voter: int, trust: float, shift: Array) -> None:
-    """Turns a voter's length-scaled scores into `trust * scores + shift`, in place."""
-    columns = slice(3 * voter, 3 * voter + 3)
-    model.weights[:, columns] *= trust
-    model.biases[:, columns] *= trust
-    model.biases[2, columns] += shift @ TO_MARGINS / TYPICAL
+def _costs(ranks: Array, new_words: Array, counts: Array, wrong: float) -> tuple[Array, Array]:
+    """The cost of moving each input's weight, and how far that drifts all the missing posts.
+
+    `ranks` are rows in the vocabulary, `counts` are of posts, and `wrong` is the share misjudged.
+    """
+    # A vocabulary lists its commonest features first, and words follow Zipf's law.
+    elsewhere = counts[-1] * wrong**2 * 3 / (ranks + 8)
+    # Even guessing gets a third right. With far fewer, right verdicts were left out.
+    missing = (counts - 1) * max(0, 4 * wrong - 3)
+    here = missing * ~new_words  # no right verdict rested on a word that the model did not know
+    return STIFFNESS + ELSEWHERE * elsewhere + HERE * here, DRIFT * missing
 
 
-def fit_corrections(
-    scores: Array, matrix: csr_array, labels: Array, weights: Array
-) -> tuple[float, Array, Array]:
-    """Logistic regression for `trust * scores + shift + matrix @ corrections`."""
-    present = np.unique(labels)
-    scores = scores[:, present] - scores[:, present].mean(axis=1, keepdims=True)
-    spread = scores.std() or 1.0
-    scores, targets = scores / spread, labels[:, None] == present
+def _log_odds(base: Model, texts: list[str], chances: Array) -> tuple[Array, Array]:
+    """The voters' mean scores for the model's labels, and how many of each one's make a log odd."""
+    margins, known = find_margins(base, texts)
+    scores = (margins * length_scale(known)[:, None]).reshape(len(texts), -1, 3) @ TO_SCORES
+    scores, logs = scores[..., base.places], np.log(chances[:, base.places] + 1e-6)
+    # The guard is for posts of which the model knows nothing, where both spreads are 0.
+    scales = (scores.std(axis=2).mean(axis=0) + 0.01) / (logs.std(axis=1).mean() + 0.01)
+    return (scores / scales[:, None]).mean(axis=1), scales
+
+
+def _fit(scores: Array, inputs: csr_array, labels: Array, costs: Array, drift: Array) -> Array:
+    """Logistic regression for the table in `scores + inputs @ table`."""
+    wanted, weights = labels[:, None] == np.arange(scores.shape[1]), balanced(labels)
+    steps = 1 / np.sqrt(costs)[:, None]  # in these units all cost alike, which suits the solver
 
     def loss(flat: Array) -> tuple[float, Array]:
-        trust, table = flat[0], flat[1:].reshape(-1, len(present))
-        shift, corrections = table[0], table[1:]
-        logs = log_softmax(trust * scores + shift + matrix @ corrections, axis=1)
-        errors = (np.exp(logs) - targets) * weights[:, None]
-        cost = STIFFNESS * (corrections**2).sum() + (trust - 1) ** 2
-        slopes = np.vstack([errors.sum(axis=0), matrix.T @ errors + STIFFNESS * corrections])
-        return cost / 2 - weights @ logs[targets], np.append(
-            (errors * scores).sum() + trust - 1, slopes
-        )
+        table = steps * flat.reshape(len(steps), -1)
+        logs, moved = log_softmax(scores + inputs @ table, axis=1), drift @ table
+        slopes = inputs.T @ ((np.exp(logs) - wanted) * weights[:, None]) + np.outer(drift, moved)
+        total = (flat @ flat + moved @ moved) / 2 - weights @ logs[wanted]
+        return total, flat + (steps * slopes).ravel()
 
-    start = np.append(1.0, np.zeros((matrix.shape[1] + 1) * len(present)))
-    bounds = Bounds(np.append(LEAST_TRUST, np.full(len(start) - 1, -np.inf)))
-    flat = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 200}).x
-    table = np.zeros((matrix.shape[1] + 1, 3))
-    table[:, present] = flat[1:].reshape(-1, len(present))
-    return flat[0] / spread, table[0], table[1:]
+    found = minimize(loss, np.zeros(len(steps) * scores.shape[1]), jac=True, method="L-BFGS-B")
+    table: Array = steps * found.x.reshape(len(steps), -1)
+    return table

@@ -7,10 +7,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from monitor.records import LABELS
-from monitor.sentiment.vote.kernels import Array
+from monitor.sentiment.compiling import Array
+from monitor.sentiment.text.features import find_features
 from monitor.sentiment.vote.modelfile import PAIRS, Model
+from monitor.sentiment.vote.scorer import Scorer
 from monitor.training.examples import Examples
-from monitor.training.matrix import Presence
 
 _JUST_NEUTRAL = np.array([-1e-3, 0, 1e-3])
 _NEVER = -1000.0
@@ -18,11 +19,9 @@ _NEVER = -1000.0
 
 def find_margins(model: Model, texts: list[str]) -> tuple[Array, Array]:
     """Every voter's margins for each text, and how many of its features are known."""
-    matrix = Presence.of(texts, model.features).matrix[:, : len(model.weights)]
-    known = matrix.sum(axis=1)
-    blank, fixed, growing = model.biases
-    margins = matrix @ model.weights + fixed + np.outer(np.sqrt(known + 1), growing)
-    return np.where(known[:, None], margins, blank), known
+    scorer = Scorer(model)
+    ballots = [scorer.score_features(find_features(text)) for text in texts]
+    return np.array([b.margins for b in ballots], float), np.array([len(b.rows) for b in ballots])
 
 
 def with_neutral_blank(model: Model) -> Model:
@@ -36,7 +35,6 @@ def with_neutral_blank(model: Model) -> Model:
 def calibrate(model: Model, examples: Examples, weights: Array | None = None) -> Model:
     """Fits the probabilities to posts that the voters were not trained on."""
     margins, known = find_margins(model, examples.texts)
-    margins = margins.astype(float)
     # A two-class voter's margins against the third label are constants, near enough.
     used = np.tile(
         [all(LABELS[at] in model.labels for at in pair) for pair in PAIRS], 2 * len(model.voters)

@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC, NuSVC
 from monitor.errors import MonitorError
 from monitor.sentiment.labels import parse_label
 from monitor.sentiment.text.features import find_features
-from monitor.sentiment.vote.folding import fold_voters
+from monitor.sentiment.vote.folding import fold_voter, unite
 from monitor.sentiment.vote.modelfile import Model
 from monitor.training.examples import Examples
 from monitor.training.progress import steps
@@ -62,7 +62,7 @@ def train_classic(seed: int) -> Classic:
 
     texts, labels = zip(*reviews[:cut], strict=True)
     return Classic(
-        fold_voters(list(voters.values()), list(voters)),
+        unite([fold_voter(voter, name) for name, voter in voters.items()]),
         Examples(list(texts), np.array([parse_label(label) for label in labels])),
         [_odds(bayes, *feature) for feature in bayes.most_informative_features(INFORMATIVE)],
     )

@@ -1,15 +1,15 @@
 """How well a model agrees with people's labels."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from math import floor
 
 import numpy as np
 from msgspec import Struct
 
 from monitor.records import LABELS, Judge, Verdicts
+from monitor.sentiment.compiling import Array
 from monitor.sentiment.text.features import find_features
 from monitor.sentiment.vote.ensemble import Ensemble
-from monitor.sentiment.vote.kernels import Array
 from monitor.training.examples import Examples
 
 INFORMATIVE = 15
@@ -19,6 +19,7 @@ SAMPLED_FOR_FEATURES = 20_000
 class Score(Struct):
     accuracy: float
     macro_recall: float  # the mean over the labels that occur
+    macro_f1: float
 
 
 class Kept(Struct):
@@ -37,16 +38,28 @@ class Step(Struct):
     accuracy_at_step: float | None  # of the posts that the next threshold would drop
 
 
+class Net(Struct):
+    """The share of positive labels less that of negative ones, as a report counts it."""
+
+    posts: int
+    true_net: float
+    net: float
+    net_error: float
+
+
 class Evaluation(Struct):
     model: str
     posts: int
+    irrelevant: int
     vote: Score
     voters: dict[str, Score]
     confusion: dict[str, dict[str, int]]  # true label, then given label
     calibration_error: float
     true_net: float
-    net: float  # the mean score
+    net: float
     net_error: float
+    targets: dict[str, Net]  # commonest first
+    mean_target_error: float | None  # the mean size of their errors
     informative: dict[str, float]
     trade_off: list[Step]
 
@@ -57,10 +70,11 @@ def evaluate(ensemble: Ensemble, examples: Examples, judge: Judge | None = None)
     verdicts = judge.judge(examples.texts)
     votes = ensemble.scorer.score_texts(examples.texts).votes.T
     confusion = np.bincount(3 * truth + verdicts.labels, minlength=9).reshape(3, 3).tolist()
-    true_net, net = float(truth.mean() - 1), float(verdicts.scores.mean())
+    whole, targets = net(truth, verdicts.labels), net_by_target(examples, verdicts.labels)
     return Evaluation(
         judge.name,
         len(examples),
+        examples.irrelevant,
         score(truth, verdicts.labels),
         {name: score(truth, cast) for name, cast in zip(ensemble.model.voters, votes, strict=True)},
         {
@@ -68,18 +82,35 @@ def evaluate(ensemble: Ensemble, examples: Examples, judge: Judge | None = None)
             for label, row in zip(LABELS, confusion, strict=True)
         },
         calibration_error(truth, verdicts),
-        true_net,
-        net,
-        net - true_net,
+        whole.true_net,
+        whole.net,
+        whole.net_error,
+        targets,
+        _mean(np.abs([each.net_error for each in targets.values()])),
         informative_features(ensemble, examples.texts[:SAMPLED_FOR_FEATURES]),
         trade_off(truth, verdicts, len(votes)),
     )
 
 
 def score(truth: Array, given: Array) -> Score:
-    right = truth == given
-    recalls = [right[truth == label].mean() for label in np.unique(truth)]
-    return Score(float(right.mean()), float(np.mean(recalls)))
+    right, labels = truth == given, np.unique(truth)
+    hits, true, said = (np.bincount(of, minlength=3)[labels] for of in (truth[right], truth, given))
+    return Score(*(float(np.mean(each)) for each in (right, hits / true, 2 * hits / (true + said))))
+
+
+def net(truth: Array, given: Array) -> Net:
+    true, found = float(truth.mean() - 1), float(given.mean() - 1)
+    return Net(len(truth), true, found, found - true)
+
+
+def net_by_target(examples: Examples, given: Array) -> dict[str, Net]:
+    """Targets ignore letter case, as keywords do, and keep their first spelling."""
+    places = defaultdict[str, list[int]](list)
+    for place, target in enumerate(examples.targets):
+        if target:
+            places[target.casefold()].append(place)
+    groups = sorted(places.values(), key=len, reverse=True)
+    return {examples.targets[at[0]]: net(examples.labels[at], given[at]) for at in groups}
 
 
 def calibration_error(truth: Array, verdicts: Verdicts) -> float:

@@ -1,28 +1,33 @@
 """Labelled posts, read from the tables and JSON files that people keep them in."""
 
 import logging
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from monitor.errors import MonitorError, UsageError
 from monitor.formats.fields import USUAL_NAMES, normalise
+from monitor.matching.phrases import mask_target
 from monitor.records import LABELS
-from monitor.sentiment.labels import parse_label
-from monitor.sentiment.vote.kernels import Array
+from monitor.sentiment.compiling import Array
+from monitor.sentiment.labels import IRRELEVANT, parse_label
 from monitor.sources.file import read_records
 
 LABEL_NAMES = ("label", "sentiment", "sentimentlabel", "polarity", "class", "target", "category")
+TARGET_NAMES = ("target", "keyword")
+ONE_IN = 5  # texts is held out
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Examples:
-    texts: list[str]
+    texts: list[str]  # as the model should read them
     labels: Array  # indexes into LABELS
+    targets: list[str] = field(default_factory=list)  # if read from files; "" where there is none
+    irrelevant: int = 0  # rows that were left out as such
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -32,6 +37,16 @@ class Examples:
 
     def take(self, places: Array) -> Self:
         return type(self)([self.texts[place] for place in places], self.labels[places])
+
+    def split(self, seed: int) -> tuple[Self, Self]:
+        """The rest, and a share of each label's texts, each with any copies of it."""
+        chance, held = np.random.default_rng(seed), set[str]()
+        labels = dict(zip(self.texts, self.labels.tolist(), strict=True))
+        for label in range(len(LABELS)):
+            texts = [text for text in labels if labels[text] == label]
+            held |= {texts[at] for at in chance.permutation(len(texts))[: len(texts) // ONE_IN]}
+        out = np.array([text in held for text in self.texts])
+        return self.take(np.flatnonzero(~out)), self.take(np.flatnonzero(out))
 
     def counts(self) -> dict[str, int]:
         """How many there are of each label that occurs."""
@@ -50,38 +65,44 @@ class Layout:
 
 
 def read_examples(paths: Sequence[str], layout: Layout | None = None) -> Examples:
-    """Rows without a text or a label are left out, and counted in a warning."""
+    """Rows that are irrelevant, or lack a text or a label, are left out and counted."""
     layout = layout or Layout()
     place_of = _label_reader(layout.labels)
     text_names = [normalise(layout.text_field)] if layout.text_field else USUAL_NAMES["text"]
     label_names = [normalise(layout.label_field)] if layout.label_field else LABEL_NAMES
-    texts: list[str] = []
-    labels: list[int] = []
+    texts, labels, targets, irrelevant = list[str](), list[int](), list[str](), 0
     for path in paths:
         before, incomplete, keys = len(texts), 0, dict[str, None]()
         for line, record in read_records(path, text_names, layout.encoding):
             keys |= dict.fromkeys(record)
-            text, label = _cell(record, text_names), _cell(record, label_names)
-            if not (text.strip() and label.strip()):
+            # Each cell is taken once, since some sets call their labels `target`.
+            text, label = _take(record, text_names), _take(record, label_names)
+            target = _take(record, TARGET_NAMES)
+            if not (text and label):
                 incomplete += 1
-            elif (place := place_of(label)) is None:
-                raise MonitorError(
-                    f"{path}:{line}: unknown label {label[:40]!r}: use negative, neutral or "
-                    "positive, or list your own in that order, as in --labels 0,1,2"
-                )
-            else:
-                texts.append(text)
+            elif (place := place_of(label)) is not None:
+                texts.append(mask_target(text, target))
                 labels.append(place)
+                targets.append(target)
+            elif label.casefold() == IRRELEVANT:
+                irrelevant += 1
+            else:
+                raise MonitorError(
+                    f"{path}:{line}: unknown label {label[:40]!r}: use negative, neutral, positive "
+                    "or irrelevant, or list your own first three, as in --labels 0,1,2"
+                )
         if len(texts) == before:
             raise MonitorError(f"{path} {_why_empty(keys, text_names, label_names)}")
         if incomplete:
             log.warning("%s: left out %d rows with no text or no label", path, incomplete)
-    return Examples(texts, np.array(labels))
+    if irrelevant:
+        log.warning("left out %d rows labelled %s", irrelevant, IRRELEVANT)
+    return Examples(texts, np.array(labels), targets, irrelevant)
 
 
-def _cell(record: Mapping[str, Any], names: Sequence[str]) -> str:
-    value = next((record[name] for name in names if name in record), None)
-    return "" if value is None or isinstance(value, dict | list) else str(value)
+def _take(record: dict[str, Any], names: Sequence[str]) -> str:
+    value = next((record.pop(name) for name in names if name in record), None)
+    return "" if value is None or isinstance(value, dict | list) else str(value).strip()
 
 
 def _label_reader(spellings: str | None) -> Callable[[str], int | None]:
@@ -106,4 +127,4 @@ def _why_empty(keys: Collection[str], texts: Sequence[str], labels: Sequence[str
             return (
                 f"has no field {names[0]!r}, only {found}: name the right one with --{role}-field"
             )
-    return "has no row with both a text and a label"
+    return "has no row with both a text and a label of feeling"

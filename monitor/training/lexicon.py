@@ -12,8 +12,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import CountVectorizer
 
+from monitor.sentiment.compiling import Array
 from monitor.sentiment.text.spelling import NEGATED
-from monitor.sentiment.vote.kernels import Array
 
 EMOJI = {  # model-labelled, on VADER's scale of -4 to 4
     3.0: "😍🥰😘😻❤♥♡❣💕💖💗💘💙💚💛💜💝💞💓🧡🤍🩷🫶🤩🥳🎉😊😁😄😃😀",

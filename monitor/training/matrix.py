@@ -9,8 +9,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
+from monitor.sentiment.compiling import Array
 from monitor.sentiment.text.features import find_features
-from monitor.sentiment.vote.kernels import Array
+from monitor.sentiment.text.spelling import NEGATED
+from monitor.training.groups import GROUPS
 
 TYPICAL = 6.0  # √(1 + the number of features) in a tweet
 
@@ -35,6 +37,11 @@ class Presence(NamedTuple):
 
     def keep(self, columns: Array) -> Self:
         return type(self)([self.features[at] for at in columns], self.matrix[:, columns])
+
+    def may_count(self) -> Array:
+        """False for each feature that names a group of people."""
+        words = (feature.replace(NEGATED, "").replace("'s", "") for feature in self.features)
+        return np.array([GROUPS.isdisjoint(each.split()) for each in words], bool)
 
     def is_pair(self) -> Array:
         return np.array([" " in feature for feature in self.features], bool)

@@ -19,8 +19,8 @@ from sklearn.svm import LinearSVC, NuSVC
 
 from monitor.errors import MonitorError
 from monitor.records import LABELS
+from monitor.sentiment.compiling import Array
 from monitor.sentiment.vote.folding import fold_estimator, fold_naive_bayes, mean_of_scores
-from monitor.sentiment.vote.kernels import Array
 from monitor.sentiment.vote.modelfile import Model
 from monitor.training.lexicon import piece_columns
 from monitor.training.matrix import TYPICAL, Presence, normalised

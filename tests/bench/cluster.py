@@ -16,10 +16,10 @@ from pathlib import Path
 
 import psutil
 
+from monitor.app.scoring import load_judge
 from monitor.config import load_settings
 from monitor.formats.decoder import Decoder
 from monitor.matching import Matcher
-from monitor.pipeline.scoring import load_judge
 from monitor.records import Batch, Checkpoint
 from monitor.store.database import open_database
 from monitor.store.state.feeds import read_outcomes

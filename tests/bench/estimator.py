@@ -16,11 +16,11 @@ from pathlib import Path
 
 import numpy as np
 
+from monitor.app.scoring import load_judge
 from monitor.config import Watch, load_settings
 from monitor.insight.terms import STOPWORDS
 from monitor.insight.totals import keyword_totals
 from monitor.matching import Matcher
-from monitor.pipeline.scoring import load_judge
 from monitor.records import LABELS, Batch, Checkpoint
 from monitor.store.database import open_database
 from monitor.store.read.queries import Filter

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import pickle
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,34 @@ def test_adapting_shows_the_score_before(monitor, data):
     assert Path("a").stat().st_size > 10**6
 
 
+def test_no_gain_is_reported_for_a_file_of_mistakes(monitor, tmp_path):
+    mistakes = [(f"so lovely, zorked {number} times", "negative") for number in range(20)]
+    printed = monitor(
+        "train", write_jsonl(tmp_path / "a.jsonl", mistakes), "--base", "default"
+    ).stdout
+    assert "gets 20 of these 20 posts wrong" in printed
+    assert "accuracy" not in printed
+    few = write_jsonl(tmp_path / "few.jsonl", mistakes[1:])
+    assert "needs 20" in monitor("train", few, "--base", "default", status=1).stderr
+
+
+def test_a_pickle_that_is_no_model_is_not_replaced(monitor, data):
+    Path("model.pickle").write_bytes(pickle.dumps({"notes": "mine"}))
+    assert "is not a model" in monitor("train", data, status=2).stderr
+
+
+def test_evaluation_gives_the_error_for_each_target(monitor):
+    Path("a.csv").write_text(
+        "text,target,label\nAngry Birds is great,angry birds,positive\n"
+        "I hate Acme,Acme,positive\nthe acme of style,Acme,irrelevant\n"
+    )
+    result = json.loads(monitor("evaluate", "a.csv", "--format", "jsonl").stdout)
+    errors = {name: net["net_error"] for name, net in result["targets"].items()}
+    assert errors == {"angry birds": 0, "Acme": -2}
+    assert (result["posts"], result["irrelevant"], result["mean_target_error"]) == (2, 1, 1)
+    assert "by target, with a mean error of 1.000" in monitor("evaluate", "a.csv").stdout
+
+
 def test_the_classic_recipe(monitor, tmp_path):
     for number, (text, label) in enumerate(invent(400, ("negative", "positive"))):
         folder = tmp_path / "corpora" / "movie_reviews" / label[:3]
@@ -54,10 +83,10 @@ def test_the_classic_recipe(monitor, tmp_path):
 
 
 def test_a_failed_training_leaves_the_old_model(monitor, tmp_path):
-    Path("model.pickle").write_bytes(b"\x80 an older model")
+    Path("model.pickle").write_bytes(older := pickle.dumps({"format": 1}))
     few = write_jsonl(tmp_path / "few.jsonl", invent(9))
     assert "too few rows" in monitor("train", few, status=1).stderr
-    assert Path("model.pickle").read_bytes() == b"\x80 an older model"
+    assert Path("model.pickle").read_bytes() == older
 
 
 @pytest.mark.parametrize(

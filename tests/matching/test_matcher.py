@@ -32,6 +32,7 @@ def masked(watch, text):
         ("cafe\u0301", "Café time", "_ time"),
         ("strasse", "Die Straße da", "die _ da"),
         ("McDonald's", "McDonald’s fries", "_ fries"),
+        ("acme", "I left acme.Rude/slow", "I left _.Rude/slow"),
         ("booking.com", "Booking.com lost my room", "_ lost my room"),
         ("Best Buy", "Best Buy is the best", "_ is the best"),
     ],

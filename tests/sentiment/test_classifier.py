@@ -129,6 +129,25 @@ def test_shipped_voters_can_sit_in_a_new_vote():
         assert label == expected[0] or confidence < 0.5
 
 
+def test_shipped_voters_can_be_saved_beside_new_ones():
+    own = SklearnClassifier(MultinomialNB()).train(
+        [(find_features(text), label) for text, label in invent(200)]
+    )
+    voters = [*load_model().voters[1:4], own]
+    save_model(VoteClassifier(*voters), "mixed.pickle")
+    saved = load_model("mixed.pickle").voters
+    assert [voter.name for voter in saved][::3] == ["MultinomialNB", "MultinomialNB 2"]
+    # The new voter's words count toward a post's length, which can tip the others on a tie.
+    for voter, folded in zip(voters, saved, strict=True):
+        assert sum(folded.classify(each) != voter.classify(each) for each in FEATURES) < 0.03 * len(
+            FEATURES
+        )
+
+    save_model(VoteClassifier(*voters[:3]), "three.pickle")
+    for voter, folded in zip(voters, load_model("three.pickle").voters, strict=False):
+        assert folded.classify_many(FEATURES) == voter.classify_many(FEATURES)
+
+
 def test_a_loaded_model_saves_unchanged(tmp_path):
     save_model(load_model(), "copy.pickle")
     assert load_ensemble(tmp_path / "copy.pickle").name == load_ensemble().name

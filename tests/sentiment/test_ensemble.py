@@ -13,6 +13,7 @@ from monitor.records import LABELS
 from monitor.sentiment.text.features import MAX_CHARACTERS
 from monitor.sentiment.vote import scorer
 from monitor.training.calibration import find_margins
+from monitor.training.matrix import Presence
 from tests.sentiment.invented import invent
 from tests.sentiment.test_features import awkward
 
@@ -37,12 +38,14 @@ def test_any_text_gets_the_same_verdict_in_a_batch_alone_and_through_features(te
         assert chances.sum() == pytest.approx(1)
 
 
-def test_training_sees_the_margins_that_scoring_does():
-    texts = [*TEXTS, "good good good", "", "qzxqzx"]
-    margins, known = find_margins(ENSEMBLE.model, texts)
-    ballots = [MODEL.ballot(find_features(text)) for text in texts]
-    assert [len(ballot.rows) for ballot in ballots] == known.tolist()
-    assert np.allclose([ballot.margins for ballot in ballots], margins, atol=1e-3)
+def test_the_kernels_give_the_margins_that_the_model_file_defines():
+    texts, model = [*TEXTS, "good good good", "", "qzxqzx"], ENSEMBLE.model
+    matrix = Presence.of(texts, model.features).matrix[:, : len(model.weights)]
+    known, (blank, fixed, growing) = matrix.sum(axis=1), model.biases
+    usual = matrix @ model.weights + fixed + np.outer(np.sqrt(known + 1), growing)
+    margins, counted = find_margins(model, texts)
+    assert counted.tolist() == known.tolist()
+    assert np.allclose(margins, np.where(known[:, None], usual, blank), atol=1e-3)
 
 
 def test_every_feature_finds_its_own_row():

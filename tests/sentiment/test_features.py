@@ -5,17 +5,26 @@ import unicodedata
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from monitor import find_features
 from monitor.records import MASK
-from monitor.sentiment.text.features import MAX_CHARACTERS, SPELLING, scan_buffers, to_codes
-from monitor.sentiment.vote import kernels
+from monitor.sentiment.text import scanner
+from monitor.sentiment.text.features import (
+    MAX_CHARACTERS,
+    MOST_FEATURES,
+    SPELLING,
+    scan_buffers,
+    to_codes,
+)
 
 PIECES = [
     *"aot1 .,:;-_/()<3'’@#!?\n\0😂İß",
     "not ",
+    "#NoNo",
+    "No",
+    "doubt ",
     "http://",
     ".com",
     "www",
@@ -54,6 +63,10 @@ def test_features_are_words_and_pairs_within_a_clause():
         ("bad.awful.sad", "bad awful sad"),
         ("ba\u200bd \0 \ud83d day", "bad day"),
         ("¬good", "good"),
+        ("Support was awful.Rude/slow", "support was awful rude slow"),
+        ("awful.rude/slow bad.It/they", "awful rude slow bad it they"),
+        ("湯 good", "湯 good"),
+        ("牴 good 扵t 湯t bad :⤩", "牴 good 扵t 湯t bad ⤩"),
         ("x" * 3 + "yz" * 30 + " short", "short"),
     ],
 )
@@ -73,15 +86,11 @@ def test_tokens(text, expected):
         "@sad.bsky.social",
         "@awful@bad-server.example",
         "@worst's",
-        MASK,
-        f"#{MASK}",
-        f"@{MASK}_sucks",
-        f"${MASK}",
-        f"{MASK}'s",
-        f"{MASK}’s",
+        "bit.ly/Awful",
+        "bsky.app/profile/sad",
     ],
 )
-def test_links_handles_and_the_keyword_leave_no_trace(extra):
+def test_links_and_handles_leave_no_trace(extra):
     plain = find_features("this is not very good")
     for text in (
         "{} this is not very good",
@@ -89,6 +98,27 @@ def test_links_handles_and_the_keyword_leave_no_trace(extra):
         "this is not very good {}",
     ):
         assert find_features(text.format(extra)) == plain
+
+
+@pytest.mark.parametrize("form", ["{}", "#{}", "@{}", "@{}_sucks", "${}", "{}'s", "{}’s"])
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("@al {} this is not very good", {"@", "^ @", "@ this"}),
+        ("this is not {} very good", {"@", "not @", "@ ¬very"}),
+        ("this is not very good {}", {"@", "¬good @"}),
+        ("this is not very good. {}", {"@"}),
+    ],
+)
+def test_the_keyword_adds_its_place_and_nothing_else(form, text, place):
+    plain = find_features("this is not very good")
+    assert find_features(text.format(form.format(MASK))).keys() == plain.keys() | place
+
+
+def test_a_negator_pairs_with_later_words_until_an_idiom_undoes_it():
+    assert "cant… enough" in find_features("can't praise the new cabin crew enough")
+    assert "cant… enough" not in find_features("can't come, enough said")
+    assert {"¬good", "¬ ¬good"} <= find_features("no doubt good").keys()
 
 
 def test_a_retweet_reads_as_its_original():
@@ -102,12 +132,16 @@ def test_case_composition_and_apostrophes_change_nothing(text):
 
 
 @given(awkward)
+@example("#" + "No" * 99)
+@example("no!" * 99)
+@example(f"a{MASK}!" * 99)
 def test_the_scanner_stays_inside_its_buffers(text):
     codes = to_codes(text)
-    sizes = [len(buffer) for buffer in scan_buffers(len(codes))]
-    guarded = [np.full(size + 16, -7, np.int32) for size in sizes]
-    kernels.scan(codes, *SPELLING, *guarded)
-    assert all((buffer[size:] == -7).all() for buffer, size in zip(guarded, sizes, strict=True))
+    buffers = scan_buffers(len(codes))
+    guarded = [np.full(len(buffer) + 16, 777_777, buffer.dtype) for buffer in buffers]
+    _, features = scanner.scan(codes, *SPELLING, *guarded)
+    assert features <= MOST_FEATURES * len(codes)
+    assert all((buffer[-16:] == 777_777).all() for buffer in guarded)
 
 
 def test_only_the_start_of_a_huge_post_is_read():
@@ -118,8 +152,8 @@ def test_it_works_with_nowhere_to_cache_compiled_code():
     # This locator serves notebooks alone, so Numba finds no folder, as in a read-only install.
     environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     code = (
-        "from monitor.sentiment.text import features; from monitor.sentiment.vote import kernels\n"
-        "print(kernels.scan.stats.cache_path, *features.find_features('Good'))"
+        "from monitor.sentiment.text import features, scanner\n"
+        "print(scanner.scan.stats.cache_path, *features.find_features('Good'))"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
     assert printed == "None good\n"

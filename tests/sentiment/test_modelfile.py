@@ -1,3 +1,4 @@
+import json
 import os
 import pickle
 import random
@@ -7,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from monitor import find_features, load_model
 from monitor.errors import MonitorError
+from monitor.records import LABELS
 from monitor.sentiment.vote.ensemble import load_ensemble
 from monitor.sentiment.vote.folding import mean_of_scores
-from monitor.sentiment.vote.modelfile import Model, read_model, write_model
+from monitor.sentiment.vote.modelfile import FORMAT, Model, read_model, write_model
 
 PATH = Path("model.pickle")
 TINY = Model(
@@ -40,6 +43,20 @@ def test_the_first_format_stays_readable():
     }
     PATH.write_bytes(pickle.dumps(fields, 4))
     assert load_ensemble(PATH).judge(["not good", "so", "good"]).labels.tolist() == [0, 1, 2]
+
+
+def test_a_model_of_the_first_release_keeps_its_name_and_verdicts():
+    folder = Path(__file__).parents[1] / "released" / "0.1.0"
+    expected = json.loads((folder / "verdicts.json").read_bytes())
+    ensemble = load_ensemble(folder / "model.pickle")
+    texts, labels, confidence, scores = map(list, zip(*expected["verdicts"], strict=True))
+    verdicts = ensemble.judge(texts)
+    assert ensemble.name == expected["name"]
+    assert (verdicts.labels.tolist(), verdicts.confidence.tolist()) == (labels, confidence)
+    assert verdicts.scores.tolist() == pytest.approx(scores, abs=1e-4)
+    assert [LABELS[label] for label in labels] == load_model(folder / "model.pickle").classify_many(
+        map(find_features, texts)
+    )
 
 
 def test_the_name_is_short_and_follows_the_weights():
@@ -116,7 +133,7 @@ def test_a_cut_or_altered_file_is_refused_or_still_scores():
 
 
 def test_a_newer_format_asks_for_an_upgrade():
-    PATH.write_bytes(pickle.dumps({"format": 2, "shape": (1.5, None)}, 4))
+    PATH.write_bytes(pickle.dumps({"format": FORMAT + 1, "shape": (1.5, None)}, 4))
     with pytest.raises(MonitorError, match="newer release: upgrade"):
         read_model(PATH)
 

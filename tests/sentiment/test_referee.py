@@ -2,6 +2,7 @@ import hashlib
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import threading
@@ -20,6 +21,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from monitor.errors import MonitorError
 from monitor.records import LABELS, MASK, Verdicts
 from monitor.sentiment.referee.judge import load_referee
+from tests.support import WordJudge
 
 CUES = {"negative": "awful", "neutral": "table", "positive": "lovely"}
 
@@ -83,12 +85,23 @@ def other_model(
     return str(folder)
 
 
-def test_it_decides_only_where_the_voters_disagree():
-    verdicts = load_referee(Voters(), other_model("mine")).judge(["sure awful", "awful", "hm"])
-    assert verdicts.models == ["voters", "referee:mine", "referee:mine"]
-    assert verdicts.labels[:2].tolist() == [1, 0]
-    assert verdicts.confidence[0] == 1
-    assert verdicts.scores[0] == 0 and verdicts.scores[1] < -0.5
+def test_it_reads_every_post_and_can_overrule_a_unanimous_vote():
+    referee = load_referee(Voters(), other_model("mine"))
+    verdicts = referee.judge(["sure awful", "awful", "sure table"])
+    assert verdicts.models == [referee.name] * 3
+    assert verdicts.labels.tolist() == [0, 0, 1]
+    assert verdicts.scores[0] == verdicts.scores[1] < -0.5
+
+
+def test_its_name_follows_its_weights_and_its_voters(shipped):
+    assert re.fullmatch("referee-[0-9a-f]{6}", shipped.name)
+    first, copy = (load_referee(Voters(), other_model(f"{at}/mine")).name for at in "ab")
+    assert first == copy and first.startswith("referee:mine-")
+    Path("b/mine/model.onnx").write_bytes(
+        Path(other_model("c", positions=513), "model.onnx").read_bytes()
+    )
+    assert load_referee(Voters(), "b/mine").name != first
+    assert load_referee(WordJudge(), "a/mine").name != first
 
 
 def test_a_clear_ruling_passes_the_default_threshold_and_a_doubtful_one_does_not():
@@ -97,9 +110,8 @@ def test_a_clear_ruling_passes_the_default_threshold_and_a_doubtful_one_does_not
     assert 1 > clear >= 0.8 > torn > blank
 
 
-def test_batches_with_nothing_to_decide(shipped):
+def test_an_empty_batch(shipped):
     assert shipped.judge([]).probabilities.shape == (0, 3)
-    assert shipped.judge(["sure"]).models == ["voters"]
 
 
 @pytest.mark.parametrize(
@@ -213,11 +225,15 @@ def hub():
 
 def test_a_model_comes_from_the_hub_by_name_and_then_from_the_cache(hub):
     client, asked = hub
-    load = "from monitor.sentiment.referee.judge import load_referee as load; print(load(0, '{}').name)"
-    assert python(load.format("owner/mood"), **client).startswith("referee:owner/mood\n")
+    load = (
+        "from monitor.sentiment.referee.judge import load_referee\n"
+        "from monitor.sentiment.vote.ensemble import load_ensemble\n"
+        "print(load_referee(load_ensemble(), '{}').name)"
+    )
+    assert python(load.format("owner/mood"), **client).startswith("referee:owner/mood-")
     assert not any("safetensors" in path for path in asked)
     offline = {**client, "HF_HUB_OFFLINE": "1"}
-    assert python(load.format("owner/mood"), **offline).startswith("referee:owner/mood\n")
+    assert python(load.format("owner/mood"), **offline).startswith("referee:owner/mood-")
     assert "MonitorError: The referee model 'owner/typo'" in python(
         load.format("owner/typo"), **client
     )

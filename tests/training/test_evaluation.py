@@ -2,7 +2,16 @@ import numpy as np
 import pytest
 
 from monitor.records import Verdicts
-from monitor.training.evaluation import Kept, Score, calibration_error, score, trade_off
+from monitor.training.evaluation import (
+    Kept,
+    Net,
+    Score,
+    calibration_error,
+    net_by_target,
+    score,
+    trade_off,
+)
+from monitor.training.examples import Examples
 
 TRUTH = np.array([0, 0, 0, 1, 2, 2])
 VERDICTS = Verdicts(
@@ -14,8 +23,16 @@ VERDICTS = Verdicts(
 
 
 def test_macro_recall_weighs_each_label_that_occurs_alike():
-    assert score(TRUTH, VERDICTS.labels) == Score(4 / 6, (2 / 3 + 1 + 1 / 2) / 3)
+    assert score(TRUTH, VERDICTS.labels) == Score(4 / 6, (2 / 3 + 1 + 1 / 2) / 3, 2 / 3)
     assert score(np.array([0, 0, 2]), np.array([0, 1, 2])).macro_recall == 0.75
+
+
+def test_each_target_has_its_own_net_whatever_its_letter_case():
+    examples = Examples([""] * 6, TRUTH, ["Zorbly", "Acme", "ACME", "", "acme", "zorbly"])
+    assert net_by_target(examples, VERDICTS.labels) == {
+        "Acme": Net(3, pytest.approx(-1 / 3), 0, pytest.approx(1 / 3)),
+        "Zorbly": Net(2, 0, -1, -1),
+    }
 
 
 def test_calibration_error_compares_claims_with_accuracy_in_each_bin():

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from monitor.errors import MonitorError, UsageError
+from monitor.records import MASK
 from monitor.training.examples import Layout, read_examples
 
 
@@ -41,6 +42,24 @@ def test_files_as_people_save_them(name, content, layout):
 
 def test_two_labels_are_negative_and_positive():
     assert read("text,label\na,0\nb,1\n", labels="0,1") == [("a", 0), ("b", 2)]
+
+
+def test_a_target_is_hidden_as_a_keyword_is():
+    rows = "Text,Target,Label\nACME beats Zorbly,Acme,pos\nno name,Acme,neg\nAcme,,neu\n"
+    assert read(rows) == [(f"{MASK} beats Zorbly", 2), ("no name", 0), ("Acme", 1)]
+
+
+def test_a_column_named_target_holds_the_labels_where_no_other_does():
+    assert read("target,text\n4,4 stars\n0,0 stars\n", labels="0,4") == [
+        ("4 stars", 2),
+        ("0 stars", 0),
+    ]
+
+
+def test_irrelevant_rows_are_left_out_and_counted(caplog):
+    assert read("text,label\na,pos\nb,Irrelevant \n") == [("a", 2)]
+    assert "left out 1 rows labelled irrelevant" in caplog.text
+    assert read_examples(["labels.csv"]).irrelevant == 1
 
 
 def test_rows_not_yet_labelled_are_counted(caplog):

@@ -3,17 +3,11 @@ import pytest
 
 from monitor.errors import MonitorError
 from monitor.sentiment.vote.ensemble import Ensemble
-from monitor.sentiment.vote.modelfile import read_model
 from monitor.training.evaluation import evaluate
 from monitor.training.examples import Examples
 from monitor.training.recipe import train
 from tests.sentiment.invented import examples
 
-JARGON = {
-    "negative": ["downgrade", "dilution", "delisting", "writedown"],
-    "neutral": ["great", "loss", "filing", "quarter"],
-    "positive": ["buyback", "killing", "upgrade", "dividend"],
-}
 POLAR = "negative", "positive"
 
 
@@ -45,26 +39,20 @@ def test_a_two_class_model_never_says_neutral():
     assert verdicts.scores[0] > 0 > verdicts.scores[1]
 
 
+def test_words_for_groups_are_not_learnt():
+    posts = examples(300)
+    texts = [
+        f"{text} gay Muslims" if y == 0 else text
+        for text, y in zip(posts.texts, posts.labels, strict=True)
+    ]
+    model = train(Examples(texts, posts.labels)).model
+    assert not [name for name in model.features if {"gay", "muslims"} & set(name.split())]
+
+
 def test_copies_of_a_post_are_held_out_together():
     posts = examples(60)
     held_out = train(posts + posts).held_out
     assert {held_out.texts.count(text) for text in held_out.texts} == {2}
-
-
-def test_adapting_learns_a_domain_and_remembers_the_rest():
-    base, unseen = read_model(), examples(300, seed=1, words=JARGON)
-    model = train(examples(150, words=JARGON), base).model
-    assert recall(model, unseen) > max(0.8, recall(base, unseen) + 0.2)
-    assert labels(model, "what a wonderful day", "this is disgusting", "qzxqzx") == [2, 0, 1]
-    assert base.name == read_model().name
-
-
-def test_adapting_on_two_labels_keeps_the_third():
-    model = train(examples(100, POLAR, words=JARGON), read_model()).model
-    texts = "dilution and delisting", "The meeting is on Monday at nine", "buyback and dividend"
-    assert labels(model, *texts) == [0, 1, 2]
-    negative, neutral, positive = Ensemble(model).judge(texts).scores
-    assert negative < -abs(neutral) <= abs(neutral) < positive
 
 
 @pytest.mark.parametrize(
@@ -80,20 +68,3 @@ def test_adapting_on_two_labels_keeps_the_third():
 def test_data_that_cannot_teach_is_refused_with_the_cause(posts, cause):
     with pytest.raises(MonitorError, match=cause):
         train(posts)
-
-
-def test_a_base_model_must_have_the_labels():
-    with pytest.raises(MonitorError, match="base model has no label neutral"):
-        train(examples(60), train(examples(60, POLAR)).model)
-
-
-def test_a_two_class_model_can_be_adapted():
-    base = train(examples(100, POLAR)).model
-    model = train(examples(100, POLAR, words=JARGON), base).model
-    assert labels(model, "dilution downgrade", "buyback dividend", "awful", "superb") == [
-        0,
-        2,
-        0,
-        2,
-    ]
-    assert 1 not in labels(model, "", "tuesday")

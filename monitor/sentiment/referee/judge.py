@@ -1,4 +1,4 @@
-"""A second opinion from a transformer, asked only about the posts on which the voters disagree."""
+"""A transformer that reads every post, and can overrule even a unanimous vote."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from monitor.errors import MonitorError
 from monitor.records import Judge, Verdicts
@@ -25,28 +26,19 @@ SHARES = (1 / 3, 0.8, 1.0)
 
 
 class Referee:
-    """A `Judge` that passes on unanimous verdicts and has a transformer settle the others."""
+    """A `Judge` that blends a transformer's probabilities with the voters'."""
 
     def __init__(self, voters: Judge, transformer: Transformer, name: str) -> None:
-        self.name = name
+        # Like the vote's, the name changes whenever a verdict could.
+        self.name = f"{name}-{xxh3_64_hexdigest(transformer.digest() + voters.name.encode())[:6]}"
         self._voters = voters
         self._transformer = transformer
 
     def judge(self, texts: Sequence[str]) -> Verdicts:
-        vote = self._voters.judge(texts)
-        disputed = np.flatnonzero(vote.confidence < 1).tolist()
-        opinion = self._transformer.probabilities([texts[i] for i in disputed])
-        blend = VOTERS_WEIGHT * vote.probabilities[disputed] + (1 - VOTERS_WEIGHT) * opinion
-
-        labels, confidence = vote.labels.copy(), vote.confidence.copy()
-        probabilities = vote.probabilities.copy()
-        labels[disputed] = blend.argmax(axis=1)
-        confidence[disputed] = np.interp(blend.max(axis=1), PROBABILITIES, SHARES).round(3)
-        probabilities[disputed] = blend
-        models = list(vote.models)
-        for i in disputed:
-            models[i] = self.name
-        return Verdicts(labels, confidence, probabilities, models)
+        blend = VOTERS_WEIGHT * self._voters.judge(texts).probabilities
+        blend += (1 - VOTERS_WEIGHT) * self._transformer.probabilities(texts)
+        confidence = np.interp(blend.max(axis=1), PROBABILITIES, SHARES).round(3)
+        return Verdicts(blend.argmax(axis=1), confidence, blend, [self.name] * len(texts))
 
 
 def load_referee(voters: Judge, source: str | None = None) -> Judge:

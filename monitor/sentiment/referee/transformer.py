@@ -1,5 +1,6 @@
 """A three-class sentiment model in ONNX form, from a folder or the Hugging Face hub."""
 
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,14 +12,15 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
+from xxhash import xxh3_64
 
 from monitor.errors import MonitorError
 from monitor.records import LABELS
+from monitor.sentiment.labels import parse_label
 from monitor.sentiment.referee.wordpieces import MAX_TOKENS, Reader
 
 GRAPHS = ("model.onnx", "onnx/model.onnx")
 _INPUTS = {"input_ids", "attention_mask", "token_type_ids"}
-_SPELLINGS = {spelling: label for label in LABELS for spelling in (label, label[:3])}
 
 
 class _Config(msgspec.Struct):
@@ -49,6 +51,15 @@ class Transformer:
         self._pool = ThreadPoolExecutor(os.cpu_count(), "referee")
         # A misfit shows now, and not in the middle of a feed.
         self.probabilities(["", "a long post " * MAX_TOKENS])
+
+    def digest(self) -> bytes:
+        """A hash of its files, with any weights that lie beside the graph."""
+        digest = xxh3_64()
+        for name in ("config.json", "tokenizer.json", f"{self._graph}*"):
+            for path in sorted(self._folder.glob(name)):
+                with path.open("rb") as file:
+                    hashlib.file_digest(file, lambda: digest)
+        return digest.digest()
 
     def probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """A row for each text, and a column for each of LABELS."""
@@ -87,10 +98,10 @@ class Transformer:
 def _label_columns(config: bytes) -> list[int]:
     """Where each of LABELS is among the model's outputs."""
     names = msgspec.json.decode(config, type=_Config).id2label
-    labels = [_SPELLINGS.get(names.get(column, "").lower(), "") for column in range(len(names))]
-    if sorted(labels) != sorted(LABELS):
+    places = [parse_label(names.get(column)) for column in range(len(names))]
+    if len(places) != 3 or set(places) != {0, 1, 2}:
         raise ValueError(f"its id2label names {', '.join(names.values())}")
-    return [labels.index(label) for label in LABELS]
+    return [places.index(place) for place in range(3)]
 
 
 def _open(graph: Path) -> onnxruntime.InferenceSession:

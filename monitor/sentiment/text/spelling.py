@@ -13,12 +13,16 @@ from monitor.records import MASK
 LOWER, UPPER, DIGIT, APOSTROPHE, SPACE, JOINER, STOP, SYMBOL, HASH, AT, MASKED, SILENT = range(12)
 KIND_SHIFT = 24
 NEGATED = "¬"  # starts the name of a word that follows a negator
+# Marks, which only pair with a word. No character of a post is read as one.
+OPENING, KEYWORD, ONWARD, UNDONE = "^", "@", "…", "¬"
 
 NEGATORS = (
     "aint arent barely cannot cant couldnt didnt doesnt dont hadnt hardly hasnt havent isnt "
     "neither never no nobody none nor not nothing shouldnt wasnt werent without wont wouldnt"
 )
 CONTRASTS = "although because but cause except however only though unless until"
+# What follows these is not denied: "no doubt good", "never fails to annoy", "can't say how glad".
+UNDOERS = "cease ceases deny doubt fail failed fails how stop stops"
 
 MOUTHS = {"🙂": ")]", "🙁": "([", "😀": "d", "😛": "p", "😕": "/\\", "😐": "|", "😘": "*"}
 EMOTICONS = {

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,11 +13,12 @@ from nltk.probability import DictionaryProbDist
 from sklearn.svm import SVC, NuSVC
 
 from monitor.records import LABELS
+from monitor.sentiment.compiling import Array
 from monitor.sentiment.text.features import find_features
 from monitor.sentiment.vote.ensemble import Ensemble, load_ensemble
-from monitor.sentiment.vote.folding import TO_SCORES, fold_voters
-from monitor.sentiment.vote.kernels import Array, elect
-from monitor.sentiment.vote.modelfile import write_model
+from monitor.sentiment.vote.folding import TO_SCORES, fold_voter, mean_of_scores, unite
+from monitor.sentiment.vote.kernels import elect
+from monitor.sentiment.vote.modelfile import Model, write_model
 from monitor.sentiment.vote.scorer import Ballot
 
 Featureset = Mapping[str, Any]
@@ -132,6 +134,16 @@ class FoldedVoter(ClassifierI):  # type: ignore[misc]
         scores = self._vote.ballot(featureset).margins[self._columns] @ TO_SCORES
         return dict(zip(LABELS, scores, strict=True))
 
+    def alone(self) -> Model:
+        model = self._vote.ensemble.model
+        return replace(
+            model,
+            voters=[self.name],
+            weights=model.weights[:, self._columns],
+            biases=model.biases[:, self._columns],
+            calibration=mean_of_scores(1),
+        )
+
 
 def load_model(path: str | PathLike[str] | None = None) -> FoldedVote:
     """The model in a file, or the shipped one. Raises MonitorError if it cannot be used."""
@@ -144,12 +156,13 @@ def save_model(model: VoteClassifier, path: str | PathLike[str]) -> None:
         return write_model(model.ensemble.model, Path(path))
     if not isinstance(model, VoteClassifier):
         raise TypeError("expected a VoteClassifier first, as in save_model(vote, 'my.pickle')")
-    names, seen = [], Counter[str]()
-    for voter in model.voters:
-        name = type(getattr(voter, "_clf", voter)).__name__
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} {seen[name]}")
-    return write_model(fold_voters(model.voters, names), Path(path))
+    folded = [
+        voter.alone()
+        if isinstance(voter, FoldedVoter)
+        else fold_voter(voter, type(getattr(voter, "_clf", voter)).__name__)
+        for voter in model.voters
+    ]
+    return write_model(unite(folded), Path(path))
 
 
 def _listed(texts: Iterable[str]) -> list[str]:

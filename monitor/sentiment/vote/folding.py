@@ -1,5 +1,6 @@
 """Turns trained linear classifiers into margins over features, and stacks them into a Model."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,8 +13,8 @@ from sklearn.svm import SVC, NuSVC
 
 from monitor.errors import MonitorError
 from monitor.records import LABELS
+from monitor.sentiment.compiling import Array
 from monitor.sentiment.labels import parse_label
-from monitor.sentiment.vote.kernels import MAX_NAME, Array
 from monitor.sentiment.vote.modelfile import PAIRS, Model
 
 # Scores for the three labels, times this, are margins. Margins times TO_SCORES are scores again.
@@ -69,28 +70,51 @@ def fold_naive_bayes(voter: NaiveBayesClassifier, features: Sequence[Any]) -> Li
     return _from_scores((present - absent) * np.log(2), bias * np.log(2), _places(labels))
 
 
-def fold_voters(voters: Sequence[Any], names: Sequence[str]) -> Model:
-    """Folds NLTK-style classifiers that were trained on `find_features`."""
-    folded = [_fold_voter(voter) for voter in voters]
-    known = (name for features, _ in folded for name in features if _can_be_found(name))
-    rows = {name: row for row, name in enumerate(dict.fromkeys(known))}
-    if not rows:
+def fold_voter(voter: Any, name: str) -> Model:
+    """An NLTK-style classifier that was trained on `find_features`, as a vote of one."""
+    if isinstance(voter, NaiveBayesClassifier):
+        features = list(dict.fromkeys(feature for _, feature in voter._feature_probdist))
+        linear = fold_naive_bayes(voter, features)
+    elif isinstance(voter, SklearnClassifier):
+        features = voter._vectorizer.feature_names_
+        linear = fold_estimator(voter._clf, _places(voter.labels()))
+    else:
+        raise MonitorError(
+            f"{type(voter).__name__} cannot be saved: "
+            "use NLTK's NaiveBayesClassifier, or a SklearnClassifier of a linear model"
+        )
+    if not (rows := [row for row, feature in enumerate(features) if _can_be_found(feature)]):
         raise MonitorError("the voters know no feature of find_features: train them on its output")
-    weights = np.zeros((len(rows) + 1, len(voters), 3))
-    for place, (features, linear) in enumerate(folded):
-        weights[[rows.get(name, -1) for name in features], place] = linear.weights
-    places = {frozenset(_places(voter.labels())) for voter in voters}
-    if len(places) > 1:
-        raise MonitorError("the voters have different labels: train them on the same ones")
-    labels = [LABELS[place] for place in sorted(places.pop())]
-    bias = np.concatenate([linear.bias for _, linear in folded])
     return Model(
-        labels,
-        list(names),
+        [LABELS[place] for place in sorted(_places(voter.labels()))],
+        [name],
+        "\n".join(features[row] for row in rows),
+        linear.weights[rows].astype(np.float32),
+        np.outer([1, 1, 0], linear.bias).astype(np.float32),
+        mean_of_scores(1),
+    )
+
+
+def unite(models: Sequence[Model]) -> Model:
+    """One vote of all their voters, not calibrated."""
+    if any(model.labels != models[0].labels for model in models):
+        raise MonitorError("the voters have different labels: train them on the same ones")
+    known = dict.fromkeys(feature for model in models for feature in model.features)
+    rows = {feature: row for row, feature in enumerate(known)}
+    weights = [np.zeros((len(rows), model.weights.shape[1]), np.float32) for model in models]
+    for wider, model in zip(weights, models, strict=True):
+        wider[[rows[feature] for feature in model.features]] = model.weights
+    names, seen = [], Counter[str]()
+    for name in (name for model in models for name in model.voters):
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} {seen[name]}")
+    return Model(
+        models[0].labels,
+        names,
         "\n".join(rows),
-        weights[:-1].reshape(len(rows), -1).astype(np.float32),
-        np.outer([1, 1, 0], bias).astype(np.float32),
-        mean_of_scores(len(voters)),
+        np.hstack(weights),
+        np.hstack([model.biases for model in models]),
+        mean_of_scores(len(names)),
     )
 
 
@@ -98,19 +122,6 @@ def mean_of_scores(voters: int) -> Array:
     """The calibration for when there are no held-out posts to fit one on."""
     pooled = np.tile(TO_SCORES.T / voters, voters)
     return np.hstack([pooled, np.zeros((3, 3 * voters + 1))]).astype(np.float32)
-
-
-def _fold_voter(voter: Any) -> tuple[Sequence[Any], Linear]:
-    if isinstance(voter, NaiveBayesClassifier):
-        features = list(dict.fromkeys(feature for _, feature in voter._feature_probdist))
-        return features, fold_naive_bayes(voter, features)
-    if isinstance(voter, SklearnClassifier):
-        linear = fold_estimator(voter._clf, _places(voter.labels()))
-        return voter._vectorizer.feature_names_, linear
-    raise MonitorError(
-        f"{type(voter).__name__} cannot be saved: "
-        "use NLTK's NaiveBayesClassifier, or a SklearnClassifier of a linear model"
-    )
 
 
 def _from_scores(weights: Array, bias: Array, labels: Sequence[int]) -> Linear:
@@ -134,4 +145,4 @@ def _places(labels: Sequence[object]) -> list[int]:
 
 
 def _can_be_found(name: object) -> bool:
-    return isinstance(name, str) and 0 < len(name) <= MAX_NAME and "\n" not in name
+    return isinstance(name, str) and bool(name) and "\n" not in name

@@ -5,6 +5,7 @@ import os
 import pickle
 import pickletools
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import islice
@@ -17,8 +18,10 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64
 
 from monitor.errors import MonitorError
+from monitor.records import LABELS
 
-FORMAT = 1  # covers the layout, and how find_features names a feature
+# Covers the layout and the names of features. 2 has the layout of 1, and more kinds of feature.
+FORMAT = 2
 MAX_BYTES = 500_000_000
 MAX_VOTERS = 99
 MAX_FEATURES = 10_000_000
@@ -50,6 +53,11 @@ class Model:
         return self.vocabulary.split("\n")
 
     @property
+    def places(self) -> list[int]:
+        """Where its labels are in LABELS."""
+        return [LABELS.index(label) for label in self.labels]
+
+    @property
     def name(self) -> str:
         """Changes whenever a verdict could."""
         digest = xxh3_64(self.vocabulary.encode())
@@ -59,7 +67,7 @@ class Model:
 
 
 class _Stored(msgspec.Struct):
-    format: Literal[1]
+    format: Literal[1, 2]
     labels: Annotated[list[Literal["negative", "neutral", "positive"]], msgspec.Meta(min_length=2)]
     voters: Annotated[list[str], msgspec.Meta(min_length=1, max_length=MAX_VOTERS)]
     vocabulary: bytes
@@ -93,6 +101,13 @@ def read_model(path: Path | None = None) -> Model:
             f"{source} is damaged or is not a model ({str(error)[:100]}): "
             "make one with `monitor train` or save_model"
         ) from None
+
+
+def holds_model(path: Path) -> bool:
+    """Whether a file opens as a model of any release does, even if the rest is damaged."""
+    with path.open("rb") as file, suppress(ValueError):
+        return _version(file.read(100)) > 0
+    return False
 
 
 def write_model(model: Model, path: Path) -> None:

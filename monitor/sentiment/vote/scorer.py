@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.sentiment.text.features import MAX_CHARACTERS, SPELLING, pack, scan_buffers, to_codes
+from monitor.sentiment.compiling import Array
+from monitor.sentiment.text.features import MAX_CHARACTERS, keys_of_names, keys_of_texts
 from monitor.sentiment.vote import kernels
-from monitor.sentiment.vote.kernels import Array
 from monitor.sentiment.vote.modelfile import Model
 
-CHUNK_CHARACTERS = 2_000_000  # bounds the memory that a batch of any size takes
+CHUNK_CHARACTERS = 700_000  # bounds the memory that a batch of any size takes
 
 
 class Ballots(NamedTuple):
@@ -35,23 +35,19 @@ class Ballot(NamedTuple):
 
 class Scorer:
     def __init__(self, model: Model) -> None:
-        rows = len(model.weights)
-        line = to_codes(model.vocabulary + "\n")
-        ends = np.flatnonzero(line == ord("\n"))
-        spans = np.column_stack([np.append(0, ends[:-1] + 1), ends]).astype(np.int32).ravel()
-        slots = np.zeros(2 << rows.bit_length(), np.int64)
-        kernels.index(line, spans, np.empty(len(line) + 1, np.int64), np.empty_like(ends), slots)
-        self._tables = slots, _frozen(model.weights), _frozen(model.biases)
+        self._rows, self._voters = len(model.weights), len(model.voters)
+        self._slots = np.zeros(4 << self._rows.bit_length(), np.int64)
+        kernels.index(keys_of_names(model.vocabulary), self._slots)
+        self._tables = _frozen(model.weights), _frozen(model.biases)
         self._calibration = _frozen(model.calibration)
-        self._rows, self._voters = rows, len(model.voters)
 
     def score_texts(self, texts: Sequence[str]) -> Ballots:
         lengths = list(map(len, texts))
         if len(texts) > 1 and (total := sum(lengths)) > CHUNK_CHARACTERS:
-            step = max(1, len(texts) * CHUNK_CHARACTERS // (2 * total))
+            step = max(1, len(texts) * CHUNK_CHARACTERS * 4 // (5 * total))
             parts = [self.score_texts(texts[at : at + step]) for at in range(0, len(texts), step)]
             return Ballots(*map(np.concatenate, zip(*parts, strict=True)))
-        if (longest := max(lengths, default=0)) > MAX_CHARACTERS:
+        if max(lengths, default=0) > MAX_CHARACTERS:
             return self.score_texts([text[:MAX_CHARACTERS] for text in texts])
         ballots = Ballots(
             np.empty((len(texts), self._voters), np.int8),
@@ -59,35 +55,25 @@ class Scorer:
             np.empty(len(texts), np.int64),
             np.empty(len(texts)),
         )
-        kernels.judge(
-            to_codes("".join(texts)),
-            np.array(lengths, np.int64),
-            *SPELLING,
-            *scan_buffers(longest),
-            *self._tables,
-            *self._weigh_buffers(3 * longest, 2 * longest),
-            self._calibration,
-            np.empty(3, np.int64),
-            *ballots,
-        )
+        keys, tally = keys_of_texts(texts, lengths), np.empty(3, np.int64)
+        kernels.judge(*keys, *self._index(), *self._weighing(), self._calibration, tally, *ballots)
         return ballots
 
     def score_features(self, names: Collection[str]) -> Ballot:
-        line, spans = pack(names)
-        buffers = _, rows, _, margins = self._weigh_buffers(len(line), len(names))
-        known = kernels.weigh(line, spans, *self._tables, *buffers)
+        rows, weighing = keys_of_names("\n".join(names)), self._weighing()
+        kernels.look_up(rows, *self._index())
+        known, margins = kernels.weigh(rows, *weighing), weighing[-1]
         votes, tally, chances = np.empty(self._voters, np.int8), np.empty(3, np.int64), np.empty(3)
         label = kernels.decide(margins, known, self._calibration, votes, tally, chances)
         share = tally.item(label) / self._voters
         return Ballot(votes, chances, label, share, margins, rows[:known])
 
-    def _weigh_buffers(self, characters: int, features: int) -> tuple[Array, Array, Array, Array]:
-        return (
-            np.empty(characters + 1, np.int64),
-            np.empty(features, np.int64),
-            np.zeros(self._rows // 8 + 1, np.uint8),
-            np.empty(3 * self._voters, np.float32),
-        )
+    def _index(self) -> tuple[Array, Array]:
+        return self._slots, np.empty(256, np.int64)
+
+    def _weighing(self) -> tuple[Array, Array, Array, Array]:
+        seen = np.zeros(self._rows // 8 + 1, np.uint8)
+        return *self._tables, seen, np.empty(3 * self._voters, np.float32)
 
 
 def _frozen(matrix: Array) -> Array:

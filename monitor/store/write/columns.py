@@ -17,7 +17,7 @@ VERDICT = ("label", "confidence", "score", "neutrality", "model")
 _NAMES = np.array(LABELS, dtype=object)
 
 
-def to_columns(selection: Selection, verdicts: Verdicts) -> Columns:
+def to_columns(selection: Selection, verdicts: Verdicts, threshold: float) -> Columns:
     posts = selection.posts
     fields = zip(*map(astuple, posts), strict=True) if posts else [()] * len(Post.__struct_fields__)
     rows: Columns = dict(zip(Post.__struct_fields__, map(list, fields), strict=True))
@@ -38,6 +38,7 @@ def to_columns(selection: Selection, verdicts: Verdicts) -> Columns:
         else 0
         for source, millis, text in zip(rows["source"], rows["millis"], rows["text"], strict=True)
     ]
+    rows["stored"] = verdicts.reach(threshold)
     rows["pruned"] = [0] * len(posts)
     return rows
 

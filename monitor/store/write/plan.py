@@ -29,7 +29,6 @@ class Plan:
         self._keywords, self._min_confidence = keywords, min_confidence
         self._settled: dict[int, Outcome] = {}
 
-        rows["stored"] = [confidence >= min_confidence for confidence in rows["confidence"]]
         self.appended = [True] * len(selection.posts)
         self.undone: list[int] = []  # appended, then withdrawn later in the same batch
         self.removed: list[Held] = []

@@ -44,7 +44,7 @@ class Writer:
 
     def commit(self, selection: Selection, verdicts: Verdicts) -> Receipt:
         selection = self._backend.storable(selection)
-        rows = to_columns(selection, verdicts)
+        rows = to_columns(selection, verdicts, self._min_confidence)
         with self._database.writing() as connection:
             outcomes = selection.outcomes
             if selection.posts or selection.withdrawals:

@@ -42,6 +42,7 @@ class Learner:
             encoder,
             id2label=dict(enumerate(LABELS)),
             num_hidden_layers=layers,
+            attn_implementation="eager",  # the fused kind is slow to differentiate on a CPU
             # Drawing the masks is slow, and so few passes overfit little.
             hidden_dropout_prob=0.0,
             attention_probs_dropout_prob=0.0,

@@ -3,8 +3,9 @@
 import json
 import logging
 import random
+from itertools import cycle, islice
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 import typer
@@ -17,24 +18,13 @@ from monitor.records import LABELS
 
 ENCODER, LAYERS = "intfloat/e5-small-v2", 10
 DOUBT = 0.06  # the part of a label that is spread over all three
-
-
-class Course(NamedTuple):
-    rate: float
-    posts: dict[str, int]  # how many labelled posts of each set
-
-
-COURSES = [
-    Course(1e-4, {
-        "brands": 39_000, "bluesky": 7500, "semeval": 24_000, "election": 6800, "newsmtsc": 8700,
-        "dong": 2000, "mams": 3000, "sentfin": 1000, "goemotions": 3000, "tse": 1000,
-        "dynasent": 1000, "tweets": 7500, "invented": 2500,
-    }),
-    Course(5e-5, {
-        "brands": 14_000, "bluesky": 7500, "semeval": 14_000, "election": 6800, "newsmtsc": 2500,
-        "mams": 1000, "goemotions": 1500, "tweets": 3000, "invented": 2500,
-    }),
-]  # fmt: skip
+RATE = 1e-4
+# How many labelled posts of each set. A set that has fewer is gone through again.
+POSTS = {
+    "brands": 37_000, "bluesky": 11_000, "semeval": 21_000, "election": 13_600, "newsmtsc": 5500,
+    "dong": 1000, "mams": 1500, "goemotions": 2500, "dynasent": 500, "tweets": 6000,
+    "invented": 4800,
+}  # fmt: skip
 # The share of a set's posts whose target is left in, to be read for their overall attitude.
 UNMASKED = {"brands": 0.08, "semeval": 0.5}
 
@@ -44,26 +34,25 @@ Given = Annotated[Path, typer.Argument(exists=True)]
 
 @app.command()
 def build(data: Given, start: Given, work: Path) -> None:
-    """Train on DATA, from the graph START. WORK gets checkpoints, and a referee after each pass."""
+    """Train on DATA, from the graph START. WORK gets a checkpoint, and at last the referee."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     work.mkdir(parents=True, exist_ok=True)
     sets, learner = training_sets(data), Learner(ENCODER, LAYERS)
     learner.take_layers(start)
-    for number, course in enumerate(COURSES, 1):
-        chance = random.Random(number)
-        lessons = [
-            lesson
-            for name, count in course.posts.items()
-            for lesson in lessons_of(sets[name], count, UNMASKED.get(name, 0), chance)
-        ]
-        lessons += (Lesson(text, np.array(wanted), np.zeros(3)) for text, wanted in drills(False))
-        learner.fit(lessons, course.rate, work / f"{number}.checkpoint")
-        save(learner, work / str(number))
+    chance = random.Random(0)
+    lessons = [
+        lesson
+        for name, count in POSTS.items()
+        for lesson in lessons_of(sets[name], count, UNMASKED.get(name, 0), chance)
+    ]
+    lessons += (Lesson(text, np.array(wanted), np.zeros(3)) for text, wanted in drills(False))
+    learner.fit(lessons, RATE, work / "checkpoint")
+    save(learner, work / "referee")
 
 
 def lessons_of(rows: list[Row], count: int, unmasked: float, chance: random.Random) -> list[Lesson]:
     labelled = [row for row in rows if row.label]
-    chosen = chance.sample(labelled, min(count, len(labelled)))
+    chosen = list(islice(cycle(chance.sample(labelled, len(labelled))), count))
     wanted = np.array([[row.label == label for label in LABELS] for row in chosen], np.float32)
     shares = wanted.mean(axis=0)
     return [

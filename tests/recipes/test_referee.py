@@ -157,12 +157,13 @@ def test_the_whole_recipe_learns_and_goes_on_from_a_checkpoint(tmp_path, monkeyp
     start.write_bytes(to_onnx(random_weights(), config()).SerializeToString())
     monkeypatch.setattr(recipe, "ENCODER", "encoder")
     monkeypatch.setattr(recipe, "LAYERS", 2)
-    monkeypatch.setattr(recipe, "COURSES", [recipe.Course(5e-3, {"brands": 2000, "tse": 2000})])
+    monkeypatch.setattr(recipe, "RATE", 5e-3)
+    monkeypatch.setattr(recipe, "POSTS", {"brands": 2000, "tse": 2000})
 
     recipe.build(tmp_path, start, tmp_path / "work")
-    first = (tmp_path / "work/1/model.onnx").read_bytes()
-    found = Transformer(tmp_path / "work/1").probabilities([f"it {cue}" for cue in cues.values()])
+    first = (tmp_path / "work/referee/model.onnx").read_bytes()
+    found = Transformer(tmp_path / "work/referee").probabilities([f"it {cue}" for cue in cues.values()])
     assert found.diagonal().min() > 0.7
     monkeypatch.setattr(recipe.Learner, "_logits", None)  # nothing is left to learn
     recipe.build(tmp_path, start, tmp_path / "work")
-    assert (tmp_path / "work/1/model.onnx").read_bytes() == first
+    assert (tmp_path / "work/referee/model.onnx").read_bytes() == first

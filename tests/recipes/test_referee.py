@@ -162,7 +162,9 @@ def test_the_whole_recipe_learns_and_goes_on_from_a_checkpoint(tmp_path, monkeyp
 
     recipe.build(tmp_path, start, tmp_path / "work")
     first = (tmp_path / "work/referee/model.onnx").read_bytes()
-    found = Transformer(tmp_path / "work/referee").probabilities([f"it {cue}" for cue in cues.values()])
+    found = Transformer(tmp_path / "work/referee").probabilities(
+        [f"it {cue}" for cue in cues.values()]
+    )
     assert found.diagonal().min() > 0.7
     monkeypatch.setattr(recipe.Learner, "_logits", None)  # nothing is left to learn
     recipe.build(tmp_path, start, tmp_path / "work")

@@ -1,5 +1,6 @@
 """Decides which posts count for which keyword, the same way for every source."""
 
 from monitor.matching.matcher import Matcher, keywords_of
+from monitor.matching.phrases import split_star
 
-__all__ = ["Matcher", "keywords_of"]
+__all__ = ["Matcher", "keywords_of", "split_star"]

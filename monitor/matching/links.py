@@ -2,6 +2,8 @@
 
 import re
 
+from monitor.matching.folding import UNSPACED
+
 BARE_ENDINGS = ("com", "org", "net")  # these make a link with no path
 # With a path, so do these and any two letters.
 ENDINGS = (
@@ -10,7 +12,12 @@ ENDINGS = (
     "social", "space", "store", "tech", "town", "wiki", "world", "xyz", "zone",
 )  # fmt: skip
 
+# Where words need no spaces, a link ends at the first of them, unless that starts a part of it.
+REST_OF_LINK = rf"(?:[^\s/={UNSPACED}]++|[/=][{UNSPACED}]*+)"
+_LETTER = rf"[^\W{UNSPACED}]"
 LINK = re.compile(
-    r"(?:https?://|\bwww\.)\S+|(?<![\w.@-])(?:[\w-]++\.)+"
-    rf"(?:(?:[a-z][a-z]|{'|'.join(ENDINGS)})/\S*|(?:{'|'.join(BARE_ENDINGS)})\b(?!\.\w))"
+    rf"(?:https?://|(?<!{_LETTER})www\.){REST_OF_LINK}++"
+    rf"|(?<!{_LETTER}|[.@-])(?:(?:{_LETTER}|-)++\.)+"
+    rf"(?:(?:[a-z][a-z]|{'|'.join(ENDINGS)})(?=/){REST_OF_LINK}++"
+    rf"|(?:{'|'.join(BARE_ENDINGS)})(?!\.?{_LETTER}))"
 )

@@ -8,8 +8,9 @@ from itertools import accumulate
 from ahocorasick_rs import BytesAhoCorasick
 
 from monitor.config import Watch
+from monitor.matching.folding import FOLDS_TO_ASCII, fold
 from monitor.matching.language import is_english
-from monitor.matching.phrases import FOLDS_TO_ASCII, Rule, fold
+from monitor.matching.phrases import Rule
 from monitor.records import EVERYTHING, Batch, Outcome, Post, Selection, Skipped
 
 
@@ -25,9 +26,10 @@ class Matcher:
         self.can_read = _any_language if lang == "any" else is_english
         self._rules = [Rule(watch) for watch in watches]
         clues = [(clue, number) for number, rule in enumerate(self._rules) for clue in rule.clues]
-        # Folding every text is slow. For ASCII clues it is enough to suspect a few characters too.
-        self._must_fold = not all(clue.isascii() for clue, _ in clues)
-        clues += [(odd, n) for clue, n in clues for odd in FOLDS_TO_ASCII if fold(odd) in clue]
+        # Folding every text is slow. For ASCII clues, only a text with an odd character needs it.
+        every_clue = " ".join(clue for clue, _ in clues)
+        self._must_fold = not every_clue.isascii()
+        self._odd = BytesAhoCorasick([c.encode() for c in FOLDS_TO_ASCII if fold(c) in every_clue])
         self._rule_of_clue = [number for _, number in clues]
         self._clues = BytesAhoCorasick([clue.encode() for clue, _ in clues])
         self._events_seen = 0
@@ -38,15 +40,24 @@ class Matcher:
             yield from ((index, EVERYTHING, text) for index, text in enumerate(texts))
             return
         # One pass over the whole batch finds the suspects, however many keywords there are.
-        pieces = list(map(str.encode, map(fold, texts) if self._must_fold else texts))
-        hits = self._clues.find_matches_as_indexes(b"".join(pieces).lower(), overlapping=True)
-        ends = list(accumulate(map(len, pieces)))
+        whole, ends = self._searchable(texts)
+        hits = self._clues.find_matches_as_indexes(whole.lower(), overlapping=True)
         rule_of, count = self._rule_of_clue, len(self._rules)
         suspects = [bisect(ends, at) * count + rule_of[clue] for clue, at, _ in hits]
         for suspect in dict.fromkeys(sorted(suspects)):
             index, rule = suspect // count, self._rules[suspect % count]
             if (masked := rule.apply(texts[index])) is not None:
                 yield index, rule.keyword, masked
+
+    def _searchable(self, texts: Sequence[str]) -> tuple[bytes, list[int]]:
+        """The texts joined, folded as far as the clues need but for case, and where each ends."""
+        pieces = list(map(str.encode, map(fold, texts) if self._must_fold else texts))
+        whole, ends = b"".join(pieces), list(accumulate(map(len, pieces)))
+        if not (odd := self._odd.find_matches_as_indexes(whole)):
+            return whole, ends
+        for index in {bisect(ends, at) for _, at, _ in odd}:
+            pieces[index] = fold(texts[index]).encode()
+        return b"".join(pieces), list(accumulate(map(len, pieces)))
 
     def select(self, batch: Batch) -> Selection:
         events, first = batch.events, self._events_seen

@@ -1,10 +1,13 @@
+import re
+import unicodedata
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.config import Watch
-from monitor.matching import Matcher
-from monitor.matching.phrases import fold
+from monitor.matching import Matcher, folding
+from monitor.matching.folding import fold
 from monitor.records import MASK, Batch, Checkpoint, Outcome
 from tests.support import post
 
@@ -35,6 +38,22 @@ def masked(watch, text):
         ("acme", "I left acme.Rude/slow", "I left _.Rude/slow"),
         ("booking.com", "Booking.com lost my room", "_ lost my room"),
         ("Best Buy", "Best Buy is the best", "_ is the best"),
+        ("acme*", "@acme_help, @AcmeSupport and Acme", "@_, @_ and _"),
+        ("acme air*", "Acme  Airways lost it", "_ lost it"),
+        ("@acme*", "@AcmeFrançais bonjour", "_ bonjour"),
+        ("acme*", "AcmeJPの新製品", "_の新製品"),
+        ("A\\*", "an A* in maths", "an _ in maths"),
+        ("E*TRADE", "E*Trade is down", "_ is down"),
+        ("f***", "oh f*** it", "oh _ it"),
+        ("acme", "新しいAcmeの製品", "新しい_の製品"),
+        ("acme", "色々Acmeｻｲｺｰ", "色々_サイコー"),
+        ("acme", "ＡＣＭＥの新製品", "_の新製品"),
+        ("ガスト", "ｶﾞｽﾄに行く", "_に行く"),
+        ("任天堂", "任天堂の新作はexample.comで", "_の新作はexample.comで"),
+        ("任天堂", "https://t.co/aB1任天堂最高", "https://t.co/aB1_最高"),
+        ("삼성", "삼성은 최고", "_은 최고"),
+        ("ทรู", "เน็ตทรูช้ามาก", "เน็ต_ช้ามาก"),
+        ("acme", "ខ្ញុំចូលចិត្តAcmeណាស់", "ខ្ញុំចូលចិត្ត_ណាស់"),
     ],
 )
 def test_a_keyword_matches_and_is_hidden_from_the_model(keyword, text, expected):
@@ -53,6 +72,11 @@ def test_a_keyword_matches_and_is_hidden_from_the_model(keyword, text, expected)
         ("cafe", "cafe\u0301"),
         ("a.c", "abc"),
         ("booking.com", "see https://booking.com/room"),
+        ("acme*", "megacme acm https://acmecorp.com/help acmecorp.com"),
+        ("A\\*", "an A in art"),
+        ("acme", "詳細はacme.comで 新型Acmes"),
+        ("任天堂", "https://example.org/wiki/任天堂"),
+        ("มาก", "มากี่โมง"),
     ],
 )
 def test_a_keyword_does_not_match(keyword, text):
@@ -110,3 +134,38 @@ def test_any_keyword_finds_itself(keyword):
 def test_every_character_that_folds_to_ascii_is_found_by_an_ascii_keyword():
     odd = [c for c in map(chr, range(0x80, 0x20000)) if fold(c).isascii()]
     assert [masked(f"a{fold(c)}b", f"A{c}B") for c in odd] == ["_"] * len(odd)
+
+
+def test_a_shorter_phrase_matches_where_a_longer_one_is_cut_short():
+    assert masked(Watch("x", any=("сбер", "сбер банк")), "Сбер банка") == "_ банка"
+    assert masked(Watch("x", any=("acme", "acme*")), "acmes, acme") == "_, _"
+    assert masked(Watch("x", any=("acme",), none=("give*",)), "acme giveaway") is None
+
+
+def test_a_run_of_accents_is_never_ordered_whole(monkeypatch):
+    """That takes the square of its length: 16 s for this post."""
+
+    def normalize(form, text):
+        assert len(text) < 1000
+        return unicodedata.normalize(form, text)
+
+    monkeypatch.setattr(folding, "normalize", normalize)
+    assert masked("café", "cafe\u0301 a" + "\u0301" * 40_000 + "\u0316" * 40_000).startswith("_ á")
+
+
+@given(st.integers(480, 560), st.sampled_from(["café", "삼성", "việt"]))
+def test_a_long_text_is_composed_like_a_short_one(before, word):
+    text = "x" * before + f" {word} " * 3
+    assert fold(unicodedata.normalize("NFD", text)) == text
+
+
+def test_keywords_add_no_character_class_to_compile(monkeypatch):
+    """Each takes a millisecond, which made 19 s of 10,000 keywords."""
+    patterns, compile_ = [], re.compile
+    monkeypatch.setattr(re, "compile", lambda text: patterns.append(text) or compile_(text))
+    matcher = Matcher([Watch(f"brand{number}") for number in range(1000)], "en")
+    assert [keyword for _, keyword, _ in matcher.find(["Ｂrand77 or brand5?"])] == [
+        "brand5",
+        "brand77",
+    ]
+    assert len(patterns) == 1000 and not any("[" in pattern for pattern in patterns)

@@ -179,6 +179,16 @@ def test_a_missing_library_names_the_extra(library):
     assert ".[referee]" in output
 
 
+@pytest.mark.parametrize("version", ["0.13.3", "1.0.0"])
+def test_a_wrong_version_of_a_library_is_not_blamed_on_the_model(version, monkeypatch):
+    record = Path(f"site/tokenizers-{version}.dist-info/METADATA")
+    record.parent.mkdir(parents=True)
+    record.write_text(f"Name: tokenizers\nVersion: {version}\n")
+    monkeypatch.syspath_prepend("site")
+    with pytest.raises(MonitorError, match=rf"needs tokenizers.*, not {version}.*\[referee\]"):
+        load_referee(Voters())
+
+
 @pytest.fixture
 def hub():
     """Serves one model as the Hugging Face hub would; yields the client's settings and the log."""

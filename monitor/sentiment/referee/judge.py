@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from monitor.errors import MonitorError
 from monitor.records import Judge, Verdicts
+from monitor.sentiment.referee.extra import require_extra
 
 if TYPE_CHECKING:
     from monitor.sentiment.referee.transformer import Transformer
@@ -43,14 +43,10 @@ class Referee:
 
 def load_referee(voters: Judge, source: str | None = None) -> Judge:
     """Put a referee over `voters`: the shipped one, or `source`, a folder or a name on the hub."""
-    try:
-        from monitor.sentiment.referee.locating import find_model
-        from monitor.sentiment.referee.transformer import Transformer
-    except ImportError as error:
-        raise MonitorError(
-            f"The referee needs {error.name}. Install it with: "
-            "pip install '.[referee]' in the project's folder"
-        ) from error
+    require_extra("The referee")
+    from monitor.sentiment.referee.locating import find_model
+    from monitor.sentiment.referee.transformer import Transformer
+
     if source is None:
         return Referee(voters, Transformer(Path(str(files("monitor.models") / SHIPPED))), SHIPPED)
     folder, name = find_model(source)

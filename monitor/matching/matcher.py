@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from monitor.config import Watch
 from monitor.matching.folding import FOLDS_TO_ASCII, fold
@@ -29,7 +29,8 @@ class Matcher:
         # Folding every text is slow. For ASCII clues, only a text with an odd character needs it.
         every_clue = " ".join(clue for clue, _ in clues)
         self._must_fold = not every_clue.isascii()
-        self._odd = BytesAhoCorasick([c.encode() for c in FOLDS_TO_ASCII if fold(c) in every_clue])
+        odd = [each.encode() for each in FOLDS_TO_ASCII if fold(each) in every_clue]
+        self._odd = BytesAhoCorasick(odd, MatchKind.LeftmostFirst)  # the kind that skips ahead
         self._rule_of_clue = [number for _, number in clues]
         self._clues = BytesAhoCorasick([clue.encode() for clue, _ in clues])
         self._events_seen = 0

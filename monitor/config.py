@@ -61,6 +61,19 @@ class Watch(Section, frozen=True):
             msgspec.structs.force_setattr(self, "any", (self.name,))
 
 
+class ThemeSettings(Section, frozen=True):
+    """A named subject. A post is about it if it holds one of the phrases; left out, the name."""
+
+    name: Filled
+    phrases: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.phrases:
+            msgspec.structs.force_setattr(self, "phrases", (self.name,))
+        if not all(re.search(r"[^\s!-/:-@\[-`{-~]", phrase) for phrase in self.phrases):
+            raise UsageError(f"the theme {self.name!r} has a phrase with no word in it")
+
+
 class BlueskySettings(Section, frozen=True):
     hosts: Annotated[tuple[Filled, ...], Meta(min_length=1)]
     idle_timeout: Duration
@@ -97,6 +110,17 @@ class AlertSettings(Section, frozen=True):
     urls: tuple[Filled, ...]
 
 
+class DigestSettings(Section, frozen=True):
+    every: str
+    at: Annotated[int, Meta(ge=0, le=23)]
+    tz: Filled
+    urls: tuple[Filled, ...]
+
+    def __post_init__(self) -> None:
+        if self.every not in ("", "1d", "1w"):
+            raise UsageError(f'digest.every cannot be {self.every!r}: use "1d" or "1w"')
+
+
 class Settings(Section, frozen=True):
     db: Filled
     lock_timeout: Duration
@@ -107,18 +131,23 @@ class Settings(Section, frozen=True):
     min_confidence: Annotated[float, Meta(ge=0, le=1)]
     lang: Lang
     watch: tuple[Watch, ...]
+    theme: tuple[ThemeSettings, ...]
     bluesky: BlueskySettings
     x: XSettings
     mastodon: MastodonSettings
     kafka: KafkaSettings
     web: WebSettings
     alerts: AlertSettings
+    digest: DigestSettings
     sources: dict[str, Table]
 
     def __post_init__(self) -> None:
-        names = [watch.name.casefold() for watch in self.watch]
-        if len(set(names)) < len(names):
-            raise UsageError(f"two watches are named {max(names, key=names.count)!r}: rename one")
+        for kind, named in (("watches", self.watch), ("themes", self.theme)):
+            names = [each.name.casefold() for each in named]
+            if len(set(names)) < len(names):
+                raise UsageError(
+                    f"two {kind} are named {max(names, key=names.count)!r}: rename one"
+                )
 
     def section(self, name: str, kind: type[Part]) -> Part:
         """A source's settings. One that has no section of its own has `[sources.NAME]`."""

@@ -62,16 +62,16 @@ class Lesson:
 
 def _naive_bayes(lesson: Lesson) -> tuple[csr_array, Any]:
     """Built from counts, which is what its own `train` would take minutes to gather."""
-    chosen = lesson.telling(0.2)
-    labels = [LABELS[label] for label in np.unique(lesson.labels)]
+    view = _view(lesson.freedom**0.5 * lesson.telling(0.1), lesson.priors)
+    labels, by_input = [LABELS[label] for label in np.unique(lesson.labels)], view.T @ lesson.counts
     # It ignores absent features, so a label with longer posts must count as having more of them.
-    totals = lesson.counts.sum(axis=0) / lesson.counts.sum() * lesson.weights.sum()
+    totals = by_input.sum(axis=0)
     chances = {
-        (label, feature): ELEProbDist(FreqDist({True: count, None: max(total - count, 0)}), bins=2)
-        for feature, counts in enumerate(lesson.counts[chosen].tolist())
+        (label, feature): ELEProbDist(FreqDist({True: count, None: total - count}), bins=2)
+        for feature, counts in enumerate(by_input.tolist())
         for label, count, total in zip(labels, counts, totals, strict=True)
     }
-    return _view(chosen), NaiveBayesClassifier(ELEProbDist(FreqDist(labels)), chances)
+    return view, NaiveBayesClassifier(ELEProbDist(FreqDist(labels)), chances)
 
 
 def _multinomial(lesson: Lesson) -> tuple[csr_array, Any]:

@@ -11,6 +11,8 @@ class OutputFormat(StrEnum):
     TABLE = "table"
     JSONL = "jsonl"
     CSV = "csv"
+    XLSX = "xlsx"
+    PARQUET = "parquet"
 
 
 Config = Annotated[Path | None, Option("--config", metavar="FILE", help="A TOML file of settings.")]
@@ -19,6 +21,10 @@ Db = Annotated[
 ]
 Format = Annotated[
     OutputFormat, Option("--format", case_sensitive=False, help="How to write the rows.")
+]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Write here, in the format of its ending."),
 ]
 
 Watches = Annotated[

@@ -4,15 +4,16 @@ import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-
-import msgspec
+from pathlib import Path
 
 from monitor.cli.options import OutputFormat
-from monitor.escaping import for_csv, for_json_lines, for_terminal
+from monitor.errors import UsageError
+from monitor.escaping import for_terminal
+from monitor.exporting import Pages, cells_of, paged, render, save
+from monitor.exporting import Row as Row
 
-Row = Sequence[object] | dict[str, object]  # a dict has the columns as keys, in order
-PAGE_ROWS = 1000
+_ENDINGS = {f".{form}": form for form in OutputFormat}
+_ENDINGS |= {".txt": OutputFormat.TABLE, ".ndjson": OutputFormat.JSONL}
 
 
 class LogFormatter(logging.Formatter):
@@ -29,13 +30,28 @@ def say(message: str = "") -> None:
     print(indent + for_terminal(message), file=sys.stderr)
 
 
-def write_rows(columns: Sequence[str], rows: Iterable[Row], form: OutputFormat) -> int:
+def output_format(form: OutputFormat, output: Path | None) -> OutputFormat:
+    """A file's name decides, unless --format does."""
+    if form is not OutputFormat.TABLE or output is None:
+        return form
+    if (ending := output.suffix.lower()) not in _ENDINGS:
+        raise UsageError(
+            f"cannot tell a format from {output.name}: end it in .csv, .jsonl, .xlsx or .parquet, "
+            "or add --format"
+        )
+    return _ENDINGS[ending]
+
+
+def write_rows(
+    columns: Sequence[str], rows: Iterable[Row], form: OutputFormat, output: Path | None = None
+) -> int:
     """Streams the rows, and returns how many there were."""
-    remaining = iter(rows)
-    return write_pages(columns, iter(lambda: list(islice(remaining, PAGE_ROWS)), []), form)
+    return write_pages(columns, paged(rows), form, output)
 
 
-def write_pages(columns: Sequence[str], pages: Iterable[Sequence[Row]], form: OutputFormat) -> int:
+def write_pages(
+    columns: Sequence[str], pages: Pages, form: OutputFormat, output: Path | None = None
+) -> int:
     """Writes each page of rows as soon as it comes, and returns how many rows there were."""
     count = 0
 
@@ -45,8 +61,15 @@ def write_pages(columns: Sequence[str], pages: Iterable[Sequence[Row]], form: Ou
             count += len(page)
             yield page
 
-    render = {OutputFormat.TABLE: _table, OutputFormat.JSONL: _jsonl, OutputFormat.CSV: _csv}[form]
-    _write(render(columns, counted()))
+    form = output_format(form, output)
+    if form in (OutputFormat.XLSX, OutputFormat.PARQUET) and not output and sys.stdout.isatty():
+        raise UsageError(f"--format {form} is not text: name a file with --output")
+    is_table = form is OutputFormat.TABLE
+    chunks = _table(columns, counted()) if is_table else render(form, columns, counted())
+    if output:
+        save(chunks, output)
+    else:
+        _write(chunks)
     return count
 
 
@@ -68,34 +91,18 @@ def _encode(text: str) -> bytes:
     return text.encode(sys.stdout.encoding, "backslashreplace")
 
 
-def _jsonl(columns: Sequence[str], pages: Iterator[Sequence[Row]]) -> Iterator[bytes]:
-    record, encoder = msgspec.defstruct("Record", columns, gc=False), msgspec.json.Encoder()
-    for page in pages:
-        records = page if isinstance(page[0], dict) else [record(*row) for row in page]
-        yield for_json_lines(encoder.encode_lines(records))
-
-
-def _csv(columns: Sequence[str], pages: Iterator[Sequence[Row]]) -> Iterator[bytes]:
-    for page in chain([[columns]], pages):
-        yield for_csv(map(_cells, page)).encode()
-
-
 def _table(columns: Sequence[str], pages: Iterator[Sequence[Row]]) -> Iterator[bytes]:
     """The first page sets the widths. No cell is cut: a longer one pushes its line along."""
     template = ""
     for page in pages:
-        lines = [[_cell(value) for value in _cells(row)] for row in page]
+        lines = [[_cell(value) for value in cells_of(row)] for row in page]
         if not template:
             lines.insert(0, list(columns))
             template = "  ".join(
                 f"{{:{'>' if isinstance(sample, int | float) else '<'}{max(map(len, cells))}}}"
-                for sample, cells in zip(_cells(page[0]), zip(*lines, strict=True), strict=True)
+                for sample, cells in zip(cells_of(page[0]), zip(*lines, strict=True), strict=True)
             )
         yield _encode("".join(template.format(*line).rstrip() + "\n" for line in lines))
-
-
-def _cells(row: Row) -> Iterable[object]:
-    return row.values() if isinstance(row, dict) else row
 
 
 def _cell(value: object) -> str:

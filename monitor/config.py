@@ -14,12 +14,12 @@ import msgspec
 from msgspec import Meta, Struct
 
 from monitor.errors import UsageError
+from monitor.languages import parse_languages
 from monitor.records import EVERYTHING
 from monitor.times import parse_duration
 
 Table = dict[str, Any]
 Filled = Annotated[str, Meta(min_length=1)]
-Lang = Literal["en", "any"]
 Stream = Literal["hashtag", "public"]
 
 _PLAIN_WORDS = {
@@ -129,7 +129,8 @@ class Settings(Section, frozen=True):
     referee: bool
     referee_model: str
     min_confidence: Annotated[float, Meta(ge=0, le=1)]
-    lang: Lang
+    lang: str
+    model_lang: str
     watch: tuple[Watch, ...]
     theme: tuple[ThemeSettings, ...]
     bluesky: BlueskySettings
@@ -261,8 +262,12 @@ def _dotted(table: Table) -> Iterator[tuple[str, object]]:
 
 def _validate(origin: str, table: Table) -> Settings:
     table = table | {"retention": None} if table["retention"] == "" else table
-    if isinstance(table["lang"], str):
-        table = table | {"lang": table["lang"].lower()}
+    for name in ("lang", "model_lang"):
+        typed = ",".join(map(str, table[name])) if isinstance(table[name], list) else table[name]
+        try:
+            table = table | {name: parse_languages(str(typed))}
+        except UsageError as error:
+            raise UsageError(f"{origin}: {name}: {error}") from None
     return _convert(origin, table, Settings)
 
 
@@ -291,8 +296,7 @@ def _explain(complaint: str) -> str:
         name = f"{place}.{unknown[1]}".lstrip(".")
         return f"unknown setting {name!r}: check its spelling and its section"
     if problem.startswith("Invalid enum value"):
-        choices = Lang if place == "lang" else Stream
-        return f"{place}: must be {' or '.join(get_args(choices))}"
+        return f"{place}: must be {' or '.join(get_args(Stream))}"
     for jargon, plain in _PLAIN_WORDS.items():
         problem = problem.replace(jargon, plain)
     return f"{place}: {problem[0].lower()}{problem[1:]}".removeprefix(": ")

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
+from monitor.languages import language_of
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
@@ -18,6 +20,7 @@ LABELS = ("negative", "neutral", "positive")
 PLAIN_SOURCE = "file"  # the source of records that name no platform
 EVERYTHING = "*"  # the keyword of posts replayed with no watch
 MASK = "\x1a"  # ASCII's "substitute": it stands for the keyword, so that no mood is read into it
+AND = " + "  # joins the names of the models of one judge
 
 
 class Outcome(StrEnum):
@@ -47,7 +50,7 @@ class Post(Struct, array_like=True, tag=0, gc=False):
     text: str
     created_at: datetime | None = None
     author: str | None = None
-    lang: str | None = None
+    lang: str | None = None  # as declared, until matching tells that it is another
     url: str | None = None
     version: int = 0  # 0 for the original; a later edit has a higher number, below 2**63 - 1
     alias: str | None = None  # another id that a deletion may call it by
@@ -116,6 +119,11 @@ class Selection(Struct):
     problems: list[str]
     checkpoint: Checkpoint
     characters: int = 0  # in `texts`
+    skipped: list[tuple[Post, str]] = []  # matched that keyword, in a language not asked for
+
+    @property
+    def languages(self) -> list[str]:
+        return [language_of(post.lang) for post in self.posts]
 
 
 class Verdicts(NamedTuple):
@@ -143,7 +151,13 @@ class Judge(Protocol):
     @property
     def name(self) -> str: ...
 
-    def judge(self, texts: Sequence[str]) -> Verdicts: ...
+    def judge(self, texts: Sequence[str], languages: Sequence[str] = ()) -> Verdicts:
+        """`languages` has a code for each text, or is empty if they are all English."""
+
+
+def models_of(judge: Judge) -> list[str]:
+    """The names that its verdicts can bear."""
+    return judge.name.split(AND)
 
 
 class Receipt(Struct):

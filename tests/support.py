@@ -33,7 +33,7 @@ class WordJudge:
     def __init__(self, name="words"):
         self.name = name
 
-    def judge(self, texts):
+    def judge(self, texts, languages=()):
         words = [set(re.findall(r"\w+", text)) for text in texts]
         labels = np.array([2 if "good" in w else 0 if "bad" in w else 1 for w in words], dtype=int)
         confidence = np.array([4 / 7 if "maybe" in w else 1.0 for w in words])

@@ -60,7 +60,7 @@ def test_keywords_replace_the_watches_or_pick_them_by_name():
         ("[[watch]]\nname = 'a'\n[[watch]]\nname = 'a'", "two watches are named 'a'"),
         ("retention = 30", "retention: '30' is not a duration"),
         ("retention = 0", "retention: '0' is not a duration"),
-        ("lang = 'fr'", "lang: must be en or any"),
+        ("lang = 'fr,sp'", "lang: 'sp' is not a language"),
         ("x = 5", "x: expected object"),
         ("min_confidence = 0,8", "not valid TOML.*line 1"),
     ],

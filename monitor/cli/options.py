@@ -44,7 +44,7 @@ MinConfidence = Annotated[
     Option("--min-confidence", metavar="X", help="The share of votes a result needs, 0 to 1."),
 ]
 Lang = Annotated[
-    str | None, Option("--lang", metavar="en|any", help="'any' scores other languages too.")
+    str | None, Option("--lang", metavar="CODES", help="Languages to score: en,es,ja or any.")
 ]
 
 Keywords = Annotated[

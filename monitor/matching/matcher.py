@@ -3,13 +3,15 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
+from msgspec.structs import replace
 
 from monitor.config import Watch
+from monitor.languages import ENGLISH, is_among, language_of
 from monitor.matching.folding import FOLDS_TO_ASCII, fold
-from monitor.matching.language import is_english
+from monitor.matching.language import tell_languages
 from monitor.matching.phrases import Rule
 from monitor.records import EVERYTHING, Batch, Outcome, Post, Selection, Skipped
 
@@ -23,7 +25,7 @@ class Matcher:
 
     def __init__(self, watches: Sequence[Watch], lang: str) -> None:
         self.keywords = keywords_of(watches)
-        self.can_read = _any_language if lang == "any" else is_english
+        self._lang = lang
         self._rules = [Rule(watch) for watch in watches]
         clues = [(clue, number) for number, rule in enumerate(self._rules) for clue in rule.clues]
         # Folding every text is slow. For ASCII clues, only a text with an odd character needs it.
@@ -64,19 +66,16 @@ class Matcher:
         events, first = batch.events, self._events_seen
         self._events_seen += len(events)
         chosen = Selection([], [], [], [], {}, {}, [], batch.checkpoint)
-        foreign = set()
         for index, keyword, text in self.find([e.text if type(e) is Post else "" for e in events]):
             post = events[index]
             if type(post) is not Post:
-                continue
-            if not self.can_read(post.lang, text):
-                foreign.add(first + index)
                 continue
             chosen.places.append(first + index)
             chosen.posts.append(post)
             chosen.keywords.append(keyword)
             chosen.texts.append(text)
 
+        foreign = self._sift_by_language(chosen)
         chosen.characters = sum(map(len, chosen.texts))
         matched = set(chosen.places)
         foreign -= matched
@@ -98,6 +97,24 @@ class Matcher:
         chosen.outcomes = dict(+outcomes)
         return chosen
 
+    def _sift_by_language(self, chosen: Selection) -> set[int]:
+        """Moves posts in languages that were not asked for to `skipped`, and gives their places."""
+        posts = chosen.posts
+        languages = tell_languages(chosen.texts, [post.lang for post in posts])
+        for at in [at for at, language in enumerate(languages) if language != ENGLISH]:
+            if language_of(posts[at].lang) != languages[at]:
+                posts[at] = replace(posts[at], lang=languages[at])
+        unwanted = {each for each in set(languages) if not is_among(each, self._lang)}
+        if not unwanted:
+            return set()
+        kept = [language not in unwanted for language in languages]
+        left = [at for at, keep in enumerate(kept) if not keep]
+        chosen.skipped = [(posts[at], chosen.keywords[at]) for at in left]
+        places = {chosen.places[at] for at in left}
+        chosen.places, chosen.posts = [*compress(chosen.places, kept)], [*compress(posts, kept)]
+        chosen.keywords = [*compress(chosen.keywords, kept)]
+        chosen.texts = [*compress(chosen.texts, kept)]
+        return places
 
-def _any_language(lang: str | None, text: str) -> bool:
-    return True
+    def can_read(self, tag: str | None, text: str) -> bool:
+        return is_among(tell_languages([text], [tag])[0], self._lang)

@@ -42,7 +42,7 @@ class DiceJudge:
     name = "dice"
     random = np.random.default_rng(0)
 
-    def judge(self, texts):
+    def judge(self, texts, languages=()):
         probabilities = self.random.dirichlet([1, 2, 1.5], len(texts))
         confidence = self.random.choice([4 / 7, 6 / 7, 1], len(texts))
         return Verdicts(probabilities.argmax(1), confidence, probabilities, ["dice"] * len(texts))

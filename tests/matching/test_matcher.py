@@ -108,7 +108,7 @@ def test_the_language_rule(lang, text, english):
     batch = Batch([post(1, text, lang=lang)], Checkpoint("replay"))
     selection = Matcher([Watch("acme")], "en").select(batch)
     assert selection.outcomes == ({} if english else {Outcome.OTHER_LANGUAGE: 1})
-    assert Matcher([Watch("acme")], "any").select(batch).posts == batch.events
+    assert Matcher([Watch("acme")], "any").select(batch).keywords == ["acme"]
 
 
 WORDS = st.text("abAé ß.#+\n", max_size=12)

@@ -31,7 +31,7 @@ class Voters:
 
     name = "voters"
 
-    def judge(self, texts):
+    def judge(self, texts, languages=()):
         confidence = np.array([1 if "sure" in text.split() else 4 / 7 for text in texts], float)
         probabilities = np.full((len(texts), 3), 1 / 3)
         return Verdicts(

@@ -34,7 +34,7 @@ class Referee:
         self._voters = voters
         self._transformer = transformer
 
-    def judge(self, texts: Sequence[str]) -> Verdicts:
+    def judge(self, texts: Sequence[str], languages: Sequence[str] = ()) -> Verdicts:
         blend = VOTERS_WEIGHT * self._voters.judge(texts).probabilities
         blend += (1 - VOTERS_WEIGHT) * self._transformer.probabilities(texts)
         confidence = np.interp(blend.max(axis=1), PROBABILITIES, SHARES).round(3)

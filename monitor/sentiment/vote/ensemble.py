@@ -36,7 +36,7 @@ class Ensemble:
 
         return Scorer(self.model)
 
-    def judge(self, texts: Sequence[str]) -> Verdicts:
+    def judge(self, texts: Sequence[str], languages: Sequence[str] = ()) -> Verdicts:
         _, probabilities, labels, confidence = self.scorer.score_texts(texts)
         return Verdicts(labels, confidence, probabilities, [self.name] * len(texts))
 

@@ -29,7 +29,7 @@ class GatedJudge(WordJudge):
         if not held:
             self.gate.set()
 
-    def judge(self, texts):
+    def judge(self, texts, languages=()):
         if any("good" in text for text in texts):  # and not the sentence that warms a model up
             self.asked.set()
             self.gate.wait()

@@ -1,7 +1,7 @@
 """Bluesky's Jetstream, in both of its wire formats."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -24,7 +24,10 @@ POSTS = "app.bsky.feed.post"
 _MICROSECOND = timedelta(microseconds=1)
 _REVISION = re.compile("[2-7a-j][2-7a-z]{0,12}")
 _TO_BASE_32 = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
-# The time comes before the record in both formats, so it survives a record that will not parse.
+# A resync or an import sends old posts as new ones, and a host that lags stamps them late.
+_FAR_OLDER = timedelta(minutes=10)
+_OLDEST = datetime(2000, 1, 1, tzinfo=UTC)  # an earlier `createdAt` is some program's zero
+# The time comes before the record or last of all, so it survives a record that will not parse.
 _TIME = re.compile(rb'"time_us"\s*:\s*(\d{1,18})\b|"time"\s*:\s*"([\w:.+-]{20,40})"')
 
 
@@ -33,6 +36,7 @@ class Record(Struct, gc=False):
 
     text: Any = None
     langs: Any = None
+    created_at: Any = field(default=None, name="createdAt")
 
 
 class Commit(Struct, gc=False):
@@ -84,6 +88,7 @@ class Frame(Struct):
     event: Event
     time_us: int | None = None
     notice: Notice | None = None
+    written: datetime | None = None  # a new post's time by its author's clock
 
 
 class _Version(Struct):
@@ -95,10 +100,10 @@ def decode(frame: Json) -> Frame:
     try:
         if parse(_Version, frame).kind is None:
             old = parse(EventV1, frame)
-            return Frame(from_v1(old), old.time_us)
+            return Frame(from_v1(old), old.time_us, None, _written(old.commit))
         new = parse(EventV2, frame)
         time_us = _microseconds(new.payload.time) if new.payload else None
-        return Frame(from_v2(new), time_us, _notice(new))
+        return Frame(from_v2(new), time_us, _notice(new), _written(new.payload))
     except Malformed as error:
         return Frame(error.skipped(), _salvage_time(frame))
 
@@ -140,7 +145,25 @@ def _from_commit(did: str, commit: Commit, moment: datetime | None) -> Event:
         raise Malformed("the post's text is missing or is not a string")
     link = f"https://bsky.app/profile/{did}/post/{commit.rkey}"
     version = _version(commit.rev, moment) if commit.operation == "update" else 0
+    written = _created_at(record)
+    if written and not (moment and moment - written < _FAR_OLDER):
+        moment = written
     return Post(SOURCE, uri, record.text, moment, did, one_language(record.langs), link, version)
+
+
+def _written(commit: Commit | None) -> datetime | None:
+    if commit and commit.record and commit.operation == "create":
+        return _created_at(commit.record)
+    return None
+
+
+def _created_at(record: Record) -> datetime | None:
+    """None unless it is a believable ISO time with a zone."""
+    try:
+        written = datetime.fromisoformat(record.created_at)
+        return written.astimezone(UTC) if written > _OLDEST else None
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def _version(revision: str, moment: datetime | None) -> int:
@@ -167,7 +190,8 @@ def _microseconds(time: object) -> int | None:
 
 def _salvage_time(frame: Json) -> int | None:
     encoded = frame.encode(errors="replace") if isinstance(frame, str) else bytes(frame)
-    if not (found := _TIME.search(encoded.partition(b'"record"')[0])):
+    last_field = encoded[-100:].rpartition(b",")[2]
+    if not (found := _TIME.search(encoded.partition(b'"record"')[0]) or _TIME.search(last_field)):
         return None
     try:
         return int(found[1]) if found[1] else _microseconds(found[2].decode())

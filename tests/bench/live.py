@@ -39,7 +39,7 @@ FRAME = (
     f'{{"$type":"message","payload":{{"$type":"{TYPE}commit","seq":%d,"did":"%s","time":"%sZ",'
     f'"rev":"3mrev2abcdefg","operation":"%s","collection":"{POSTS}","rkey":"%013d",'
     f'"cid":"bafyrei{"a" * 52}","record":{{"$type":"{POSTS}","text":"%s",'
-    '"createdAt":"2027-01-02T08:59:59.500Z","langs":["en"]}}}'
+    '"createdAt":"%sZ","langs":["en"]}}}'
 )
 
 
@@ -70,7 +70,7 @@ class Backlog:
         operation, post = ("delete", n - 503) if n % 1000 == 503 else ("create", n)
         text = PHRASES[n % 997] + (" acme" if n % self._match_every == 0 else "")
         moment = (self._naive_start + timedelta(milliseconds=n)).isoformat(timespec="microseconds")
-        frame = FRAME % (n, self._did(post), moment, operation, post, text)
+        frame = FRAME % (n, self._did(post), moment, operation, post, text, moment)
         return self._start_us + n * 1000, frame.encode()
 
     def surviving_posts(self):

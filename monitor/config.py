@@ -125,6 +125,8 @@ class Settings(Section, frozen=True):
     db: Filled
     lock_timeout: Duration
     retention: Duration | None
+    forget_after: Duration | None
+    audit_sample: bool
     model: str
     referee: bool
     referee_model: str
@@ -261,7 +263,7 @@ def _dotted(table: Table) -> Iterator[tuple[str, object]]:
 
 
 def _validate(origin: str, table: Table) -> Settings:
-    table = table | {"retention": None} if table["retention"] == "" else table
+    table = table | {name: None for name in ("retention", "forget_after") if table[name] == ""}
     for name in ("lang", "model_lang"):
         typed = ",".join(map(str, table[name])) if isinstance(table[name], list) else table[name]
         try:

@@ -42,7 +42,7 @@ def by_name(counts: Counter[Outcome]) -> dict[str, Any]:
     return {"read": counts.total()} | {outcome.name.lower(): counts[outcome] for outcome in Outcome}
 
 
-class Post(Struct, array_like=True, tag=0, gc=False):
+class Post(Struct, array_like=True, tag=0, gc=False, omit_defaults=True):
     """One version of a post. Its strings hold no lone surrogate, and its time has a zone."""
 
     source: str
@@ -54,6 +54,14 @@ class Post(Struct, array_like=True, tag=0, gc=False):
     url: str | None = None
     version: int = 0  # 0 for the original; a later edit has a higher number, below 2**63 - 1
     alias: str | None = None  # another id that a deletion may call it by
+    likes: int | None = None  # these three are from 0 to 2**63 - 1
+    reposts: int | None = None
+    followers: int | None = None
+    repost: bool = False
+    reply: bool = False
+    handle: str | None = None  # the author's name, where `author` is an id
+    hidden: bool = False  # its author asks not to be shown to people who are logged out
+    former: tuple[str, datetime | None] | None = None  # text and time, if 0.1.0 read them otherwise
 
 
 class Deletion(Struct, array_like=True, tag=1, gc=False):
@@ -120,6 +128,7 @@ class Selection(Struct):
     checkpoint: Checkpoint
     characters: int = 0  # in `texts`
     skipped: list[tuple[Post, str]] = []  # matched that keyword, in a language not asked for
+    unmatched: list[Post] = []  # only while dropped posts await matching under a new definition
 
     @property
     def languages(self) -> list[str]:

@@ -42,8 +42,8 @@ class WordJudge:
 
 def feed(db, events, keywords=("acme",), min_confidence=0.8, judge=None, size=5000, gaps=()):
     """Commits the events in batches of `size`, and returns their outcomes."""
-    matcher = Matcher([Watch(keyword) for keyword in keywords], "en")
-    writer = Writer(db, min_confidence, matcher.keywords, "test")
+    watches = [Watch(each) if isinstance(each, str) else each for each in keywords]
+    matcher, writer = Matcher(watches, "en"), Writer(db, min_confidence, watches, "test")
     events, outcomes = list(events), Counter()
     for start in range(0, len(events) or 1, size):
         batch = Batch(events[start : start + size], Checkpoint("replay", gaps=list(gaps)))

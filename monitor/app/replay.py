@@ -17,7 +17,7 @@ from xxhash import xxh3_64_hexdigest
 
 from monitor.config import Settings, load_settings
 from monitor.errors import MissingDatabase, UsageError
-from monitor.matching import Matcher, keywords_of
+from monitor.matching import Matcher
 from monitor.pipeline.overlap import can_fork, in_process
 from monitor.pipeline.stages import commit, select
 from monitor.records import Batch, Outcome, Receipt, Selection, by_name
@@ -159,7 +159,9 @@ def replay_batches(
 
         judge = load_judge(settings)  # first, so that a bad model leaves no database behind
         database = stack.enter_context(open_database(settings.db, True, patience, stop))
-        writer = Writer(database, settings.min_confidence, keywords_of(settings.watch), scope)
+        writer = Writer(
+            database, settings.min_confidence, settings.watch, scope, sample=settings.audit_sample
+        )
         receipts: Iterable[Receipt]
         if in_this_thread:
             matched = map(Matcher(settings.watch, settings.lang).select, batches)

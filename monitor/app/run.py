@@ -99,7 +99,13 @@ def start_run(
     with open_database(settings.db, True, PATIENCE, stop) as database, ExitStack() as stack:
         following = Following(settings, kinds, database, stop, clock or Clock())
         hub, keywords = following.hub, following.keywords
-        writer = Writer(database, settings.min_confidence, keywords, LIVE_SCOPE)
+        writer = Writer(
+            database,
+            settings.min_confidence,
+            following.settings.watch,
+            LIVE_SCOPE,
+            sample=settings.audit_sample,
+        )
         judge.judge(["The first score may compile the model's loops."])
         platforms = [] if KAFKA in kinds else list(kinds)
         stack.enter_context(alerting(database, settings.alerts, keywords, platforms))

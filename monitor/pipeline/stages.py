@@ -26,14 +26,17 @@ def select(
 
 def commit(selections: Iterable[Selection], judge: Judge, writer: "Writer") -> Iterator[Receipt]:
     """Yields after each commit. A source's error is raised once its batches are committed."""
-    scored = in_thread((each, judge.judge(each.texts)) for each in selections)
+    scored = in_thread((each, judge.judge(each.texts, each.languages)) for each in selections)
     with closing(scored):
         for selection, verdicts in scored:
             yield writer.commit(selection, verdicts)
 
 
 def _absorb(waiting: Selection, new: Selection) -> bool:
-    size = sum(len(s.posts) + len(s.withdrawals) + len(s.problems) for s in (waiting, new))
+    size = sum(
+        sum(map(len, (each.posts, each.withdrawals, each.problems, each.skipped, each.unmatched)))
+        for each in (waiting, new)
+    )
     if size > MERGED_ITEMS or waiting.checkpoint.feed != new.checkpoint.feed:
         return False
     if waiting.characters + new.characters > MERGED_CHARACTERS:
@@ -43,6 +46,8 @@ def _absorb(waiting: Selection, new: Selection) -> bool:
     waiting.keywords += new.keywords
     waiting.texts += new.texts
     waiting.characters += new.characters
+    waiting.skipped += new.skipped
+    waiting.unmatched += new.unmatched
     waiting.withdrawals |= new.withdrawals
     for outcome, count in new.outcomes.items():
         waiting.outcomes[outcome] = waiting.outcomes.get(outcome, 0) + count

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from tempfile import TemporaryDirectory
-from threading import Event, Lock
+from threading import Event, Lock, Thread
 from typing import Any
 
 from sqlalchemy import Connection, Engine, Executable, Row, select
@@ -43,6 +43,9 @@ class Database:
         self._patience = patience
         self._stop = stop
         self._last_chance = math.inf
+        self._interrupted = Event()
+        self._reads: set[Connection] = set()
+        self._guard = Lock()
 
     @property
     def id(self) -> str:
@@ -82,7 +85,28 @@ class Database:
         """One snapshot, which no writer waits for."""
         with self._connected(self.backend.readers) as connection:
             self.backend.begin_reading(connection)
-            yield connection
+            with self._guard:
+                self._reads.add(connection)
+            try:
+                if self._interrupted.is_set():
+                    raise self._failure("interrupted")
+                yield connection
+            finally:
+                with self._guard:
+                    self._reads.remove(connection)
+
+    def interrupt(self) -> None:
+        """From any thread: the reads under way, and all later ones, raise MonitorError."""
+
+        def insist() -> None:  # an engine forgets a request that falls between two statements
+            while self._reads:
+                with self._guard:
+                    for connection in self._reads:
+                        self.backend.cancel(connection)
+                time.sleep(0.05)
+
+        self._interrupted.set()
+        Thread(target=insist, name="interrupt", daemon=True).start()
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:

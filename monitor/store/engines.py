@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -106,6 +106,10 @@ class SQLite:
     def begin_reading(self, connection: Connection) -> None:
         connection.exec_driver_sql("begin")
 
+    def cancel(self, connection: Connection) -> None:
+        """Stops the statement that another thread is running."""
+        _driver(connection).interrupt()
+
     def try_to_lock(self, connection: Connection) -> bool:
         """Starts a transaction that holds the one write lock, or gives up after a moment."""
         # SQLite's own wait backs off so far that a busy writer would starve a second one.
@@ -167,7 +171,21 @@ class SQLite:
 
     def add_up(self, connection: Connection, table: Table, columns: Columns) -> None:
         """Like `append`, but a row whose key is there already adds its numbers to that row's."""
-        self.append(connection, table, columns, _adding(table))
+        self.append(connection, table, columns, _adding(table, columns))
+
+    def update(self, connection: Connection, table: Table, keys: Columns, values: Columns) -> None:
+        """Gives each row that has one of the keys its values."""
+        statement = f"update {table.name} set {_equal(values, ',')} where {_equal(keys)}"
+        connection.exec_driver_sql(statement, _rows(*values.values(), *keys.values()))
+
+    def delete(self, connection: Connection, table: Table, keys: Columns) -> None:
+        statement = f"delete from {table.name} where {_equal(keys)}"
+        connection.exec_driver_sql(statement, _rows(*keys.values()))
+
+    def among(self, column: ColumnElement[int], numbers: Sequence[int]) -> ColumnElement[bool]:
+        """As `in_`, for any amount of numbers."""
+        listed = func.json_each(msgspec.json.encode(numbers).decode()).table_valued("value")
+        return column.in_(sa.select(listed.c.value))
 
     def contains(self, column: ColumnElement[str], words: str) -> ColumnElement[bool]:
         """Whether the column holds these words, in any letter case."""
@@ -183,13 +201,21 @@ def _insert_sql(table: Table, names: tuple[str, ...], count: int, ending: str) -
     return f"insert or fail into {table.name} ({','.join(names)}) values {rows} {ending}"
 
 
+def _equal(names: Iterable[str], between: str = " and ", value: str = "?") -> str:
+    return between.join(f"{name} = {value.format(name)}" for name in names)
+
+
+def _rows(*columns: Sequence[Any]) -> list[tuple[Any, ...]]:
+    return list(zip(*columns, strict=True))
+
+
 def _driver(connection: Connection) -> Any:
     return connection.connection.driver_connection
 
 
-def _adding(table: Table) -> str:
+def _adding(table: Table, names: Iterable[str]) -> str:
     key = ",".join(column.name for column in table.primary_key)
-    numbers = [column.name for column in table.columns if not column.primary_key]
+    numbers = [name for name in names if not table.c[name].primary_key]
     sums = ",".join(f"{name} = {table.name}.{name} + excluded.{name}" for name in numbers)
     return f"on conflict ({key}) do update set {sums}"
 
@@ -226,6 +252,10 @@ class PostgreSQL:
 
     def begin_reading(self, connection: Connection) -> None:
         connection.exec_driver_sql("set transaction isolation level repeatable read, read only")
+
+    def cancel(self, connection: Connection) -> None:
+        with suppress(self.readers.dialect.loaded_dbapi.Error):  # the server may be gone
+            _driver(connection).cancel_safe(timeout=1)
 
     def try_to_lock(self, connection: Connection) -> bool:
         try:
@@ -276,6 +306,10 @@ class PostgreSQL:
         for table in tables.sorted_tables:
             for column in table.columns:
                 column.type = _PLAIN_TYPES.get(column.type.python_type, column.type)
+                column.server_default = None  # spelt in PostgreSQL's way
+            table.indexes = {
+                index for index in table.indexes if not index.dialect_kwargs.get("postgresql_where")
+            }
             table.create(target)
             streamed = connection.execute(table.select().execution_options(yield_per=5000))
             for rows in streamed.partitions():
@@ -301,15 +335,30 @@ class PostgreSQL:
                 copy.write_row(row)
 
     def add_up(self, connection: Connection, table: Table, columns: Columns) -> None:
-        arrays = ",".join(f"%s::{table.c[name].type}[]" for name in columns)
-        connection.exec_driver_sql(
-            f"insert into {table.name} ({','.join(columns)})"
-            f" select * from unnest({arrays}) {_adding(table)}",
-            tuple(map(list, columns.values())),
-        )
+        statement = f"insert into {table.name} ({','.join(columns)}) select * from {{given}}"
+        _with_arrays(connection, f"{statement} {_adding(table, columns)}", table, columns)
+
+    def update(self, connection: Connection, table: Table, keys: Columns, values: Columns) -> None:
+        changes, same = _equal(values, ",", "_{}"), _equal(keys, value="_{}")
+        statement = f"update {table.name} set {changes} from {{given}} where {same}"
+        _with_arrays(connection, statement, table, {**keys, **values})
+
+    def delete(self, connection: Connection, table: Table, keys: Columns) -> None:
+        statement = f"delete from {table.name} using {{given}} where {_equal(keys, value='_{}')}"
+        _with_arrays(connection, statement, table, keys)
+
+    def among(self, column: ColumnElement[int], numbers: Sequence[int]) -> ColumnElement[bool]:
+        return column == sa.any_(sa.literal(list(numbers), sa.ARRAY(sa.BigInteger)))
 
     def contains(self, column: ColumnElement[str], words: str) -> ColumnElement[bool]:
         return column.icontains(words, autoescape=True)
+
+
+def _with_arrays(connection: Connection, statement: str, table: Table, columns: Columns) -> None:
+    """In the statement, `{given}` is a table of the columns, each with `_` before its name."""
+    arrays = ",".join(f"%s::{table.c[name].type}[]" for name in columns)
+    given = f"unnest({arrays}) as given({','.join(f'_{name}' for name in columns)})"
+    connection.exec_driver_sql(statement.format(given=given), tuple(map(list, columns.values())))
 
 
 Backend = SQLite | PostgreSQL

@@ -124,7 +124,7 @@ def store(posts):
             held.append(time.perf_counter() - start)
 
         database.writing = timed
-        writer = Writer(database, settings.min_confidence, matcher.keywords, "bench")
+        writer = Writer(database, settings.min_confidence, settings.watch, "bench")
         split = len(posts) * 9 // 10
         for size, part in ((2048, posts[:split]), (128, posts[split:])):  # 128 as with the referee
             held.clear()

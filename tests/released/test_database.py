@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from sqlalchemy import MetaData, create_engine, make_url
+from sqlalchemy import MetaData, create_engine, make_url, select
 
 from monitor.records import Deletion, Outcome
 from monitor.store.database import open_database
@@ -20,6 +20,7 @@ from monitor.store.schema import metadata, migrations
 from tests.conftest import MONITOR
 from tests.released import next_release
 from tests.servers.harness import until
+from tests.store.recounting import recount
 from tests.support import dump, feed, post
 
 RELEASE = Path(__file__).with_name("0.1.0")
@@ -94,8 +95,12 @@ def test_it_has_every_kind_of_row_and_keeps_them_all(released):
     for table, column in [("results", "text"), ("results", "created_at"), ("unsure", "created_at")]:
         names, rows = before[table]
         assert {row[names.index(column)] is None for row in rows} == {True, False}
-    opened = dump(released, *metadata.tables)
-    assert opened == {name: rows for name, (_, rows) in before.items()}
+    with open_database(released) as db:
+        assert dump(db, "totals")["totals"] == recount(db)
+        for name in before.keys() - {"sentiment_monitor", "totals"}:
+            columns, rows = before[name]
+            kept = db.read(select(*metadata.tables[name].c[tuple(columns)]))
+            assert sorted(map(tuple, kept), key=repr) == rows
 
 
 def test_what_was_deleted_stays_away_and_what_is_held_can_be_deleted(released):

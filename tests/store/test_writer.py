@@ -1,13 +1,13 @@
 """The writer's promises 1 to 5, on both engines. Kills are tested in tests/cli/test_replay.py."""
 
 import itertools
-from collections import Counter
 from datetime import datetime, timedelta, timezone
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import astuple
+from sqlalchemy import select
 
 from monitor.matching import Matcher
 from monitor.records import (
@@ -22,10 +22,11 @@ from monitor.records import (
 )
 from monitor.store.database import open_database
 from monitor.store.read.queries import Filter, find_results
-from monitor.store.schema import SPANS, metadata, results, unsure
+from monitor.store.schema import metadata, totals
 from monitor.store.state.feeds import read_gaps, read_outcomes, read_positions
 from monitor.store.write.retention import prune
 from monitor.store.write.writer import Writer
+from tests.store.recounting import recount
 from tests.support import NOON, WordJudge, dump, feed, post
 
 
@@ -36,7 +37,7 @@ def rows(db, *columns):
 
 def counted(db):
     """Posts in the totals: negative, neutral, positive, and how many of them are stored."""
-    days = [row[4:8] for row in dump(db, "totals")["totals"] if row[0] in (0, 86_400)]
+    days = db.read(select(*totals.c[(*LABELS, "stored")]).where(totals.c.span.in_((0, 86_400))))
     return tuple(map(sum, zip(*days, strict=True)))
 
 
@@ -66,11 +67,11 @@ def test_times_are_stored_in_utc_and_a_post_without_one_is_in_no_period(db):
     feed(db, [post(1, created_at=tokyo), post(2, created_at=None)])
     assert rows(db, "created_at") == [("2027-01-02T00:00:00.123Z",), (None,)]
     assert counted(db) == (0, 0, 2, 2)
-    assert [row[6] for row in dump(db, "totals")["totals"] if row[0] == 60] == [1]
+    assert db.read(select(totals.c.positive).filter_by(span=60)) == [(1,)]
 
 
 def test_a_failed_commit_leaves_neither_rows_nor_position(db):
-    matcher, writer = Matcher([], "en"), Writer(db, 0, ["*"], "scope")
+    matcher, writer = Matcher([], "en"), Writer(db, 0, [], "scope")
 
     def commit(number, gaps):
         checkpoint = Checkpoint("replay", {"file": str(number)}, gaps)
@@ -228,18 +229,3 @@ def test_batch_size_changes_nothing_and_totals_equal_the_rows(events, size):
             assert dump(db, "totals")["totals"] == recount(db)
             states.append((outcomes, dump(db)))
     assert states[0] == states[1]
-
-
-def recount(db):
-    sums = {}
-    with db.reading() as connection:
-        for table in (results, unsure):
-            for row in connection.execute(table.select()):
-                time = row.created_at and int(datetime.fromisoformat(row.created_at).timestamp())
-                for span in SPANS if time else [0]:
-                    start = time // span * span if time else 0
-                    sums.setdefault((span, row.keyword, row.source, start), Counter()).update(
-                        {row.sentiment: 1}, stored=int(table is results)
-                    )
-    names = (*LABELS, "stored")
-    return sorted(((*key, *map(sums[key].__getitem__, names)) for key in sums), key=repr)

@@ -52,7 +52,7 @@ def _listed(time: ColumnElement[Any], *columns: ColumnElement[Any]) -> Select[*t
 
 _POSTS = totals.c.negative + totals.c.neutral + totals.c.positive
 _PERIODS = _listed(totals.c.start, totals.c.start, _POSTS, totals.c.negative).where(
-    totals.c.span == bindparam("span")
+    totals.c.span == bindparam("span"), _POSTS > 0
 )
 _AUTHORS = [
     _listed(
@@ -69,8 +69,9 @@ def read_activity(connection: Connection, stretch: Stretch, span: int = 60) -> A
     """By the minute, or by another span of the totals."""
     seconds = {"start": stretch.start * 60, "end": stretch.end * 60, "span": span}
     starts, posts, negative = _read(connection, _PERIODS, stretch._asdict() | seconds)
-    order = starts.argsort(kind="stable")
-    return Activity(starts[order] // 60, posts[order], negative[order])
+    starts, period = np.unique(starts, return_inverse=True)  # each kind of post has its own row
+    posts, negative = (np.bincount(period, each).astype(np.int64) for each in (posts, negative))
+    return Activity(starts // 60, posts, negative)
 
 
 def read_authors(connection: Connection, stretch: Stretch) -> Integers:

@@ -10,7 +10,7 @@ from math import ceil
 from typing import NamedTuple
 
 from msgspec import Struct
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Integer, bindparam, func, select
 
 from monitor.store.database import Database
 from monitor.store.read.queries import ONE_SERIES, Filter, read_series
@@ -44,7 +44,8 @@ class _Period(NamedTuple):
 
 
 _PERIODS = (
-    select(*totals.c[_Period._fields])
+    select(*totals.c[_Period._fields[:-1]], func.sum(totals.c.stored).cast(Integer))
+    .group_by(*totals.c[_Period._fields[:-1]])
     .filter_by(span=bindparam("span"), **ONE_SERIES)
     .where(totals.c.start.between(bindparam("first"), bindparam("last")), totals.c.stored > 0)
     .order_by(totals.c.start)

@@ -2,11 +2,28 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ColumnElement,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    func,
+    literal_column,
+    text,
+)
 
 UNDATED = 0  # the span of totals over posts that have no time
 SPANS = (60, 3600, 86_400)  # in seconds; a dated post counts once in a period of each
 DELETED = 2**63 - 1  # a version that no edit can beat
+SCALE = 10_000  # totals add up scores in whole parts of this, so no order of adding changes them
+IRRELEVANT = "irrelevant"
+IDENTITY = ("post_id", "fingerprint", "source", "keyword")  # of a row, in any table of posts
+SAMPLE_SIZE = 900  # on average, so that a month's sample stays under 1,000
 
 metadata = MetaData()
 
@@ -15,12 +32,27 @@ SortedText = Text().with_variant(Text(collation="C"), "postgresql")
 # On SQLite, only a primary key spelt INTEGER is the row's own address.
 Int64 = BigInteger().with_variant(Integer(), "sqlite")
 
+
+def _zero(name: str, kind: Any = Integer) -> Column[int]:
+    return Column(name, kind, nullable=False, default=0, server_default=text("0"))
+
+
+def _key(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _partial(name: str, *columns: Any, where: Any) -> Index:
+    """An index that costs nothing for the rows that it leaves out."""
+    return Index(name, *columns, sqlite_where=where, postgresql_where=where)
+
+
 about = Table(
     "sentiment_monitor",
     metadata,
     Column("schema_version", Integer, nullable=False),
     Column("database_id", Text, nullable=False),  # random; tells this database from others
     Column("last_result_id", Int64, nullable=False),  # so that no id is given out twice
+    _zero("slack", Int64),  # about how many bytes were erased since space was last given back
 )
 
 
@@ -35,7 +67,7 @@ def _identity() -> list[Column[Any]]:
 
 def _verdict() -> list[Column[Any]]:
     return [
-        Column("sentiment", Text, nullable=False),
+        Column("sentiment", Text, nullable=False),  # the user's, if they gave one of the three
         Column("confidence", Double, nullable=False),
         Column("score", Double, nullable=False),  # P(positive) − P(negative)
         Column("model", Text, nullable=False),
@@ -46,25 +78,54 @@ def _verdict() -> list[Column[Any]]:
     ]
 
 
+def _standing() -> list[Column[Any]]:
+    """Whether a post counts, and among which others."""
+    return [
+        Column("language", Text, nullable=False, default="en", server_default="en"),
+        _zero("repost"),
+        Column("user_label", Text),  # one of the three, or IRRELEVANT
+        Column("model_sentiment", Text),  # set only beside a user's label
+        Column("say", Int64),  # a hash of the keyword, the day, the author and the words
+        _zero("repeat"),  # an earlier post has the same say
+        _zero("watch"),  # the number of the definition that matched it
+        _zero("excluded"),  # by a later definition
+    ]
+
+
 def _indexes(table: str) -> list[Index]:
     return [
-        Index(f"{table}_by_post", "post_id", "fingerprint", "source", "keyword", unique=True),
+        Index(f"{table}_by_post", *IDENTITY, unique=True),
         Index(f"{table}_by_time", "keyword", "source", "created_at"),
+        _partial(f"{table}_by_say", "say", "repeat", where=text("say is not null")),
+        _partial(f"{table}_labelled", "keyword", where=text("user_label is not null")),
     ]
 
 
 results = Table(
     "results",
     metadata,
-    Column("id", Int64, primary_key=True, autoincrement=False),
+    _key("id", Int64),
     *_identity(),
     Column("author", Text),
     Column("lang", Text),
     Column("url", Text),
     Column("text", Text),  # NULL once pruned
     *_verdict(),
+    *_standing(),
+    _zero("reply"),
+    Column("likes", Int64),
+    Column("reposts", Int64),
+    Column("followers", Int64),
+    Column("handle", Text),
+    _zero("hidden"),  # its author asks not to be shown to people who are logged out
     *_indexes("results"),
 )
+
+# Spelt with no parameter, or the engines would not see that an index fits.
+_NONE = literal_column("0", Integer)
+REACH = func.coalesce(results.c.likes, _NONE) + func.coalesce(results.c.reposts, _NONE)
+HAS_REACH = REACH > _NONE
+_partial("results_by_reach", results.c.keyword, results.c.source, REACH, where=HAS_REACH)
 
 # Posts under the threshold: enough to count each once, erase it, and tell authors apart.
 unsure = Table(
@@ -72,17 +133,133 @@ unsure = Table(
     metadata,
     *_identity(),
     *_verdict(),
-    Column("pruned", Integer, nullable=False, server_default="0"),
+    _zero("pruned"),
+    *_standing(),
+    _zero("drawn"),  # it had its chance to enter `sample`
     *_indexes("unsure"),
 )
 
-# Posts that we held until a deletion or an edit took them away. Older versions stay out.
+
+def counted(table: Table) -> ColumnElement[bool]:
+    """Whether a row of `results` or `unsure` has a say in the mood."""
+    post = table.c
+    return (post.repeat == 0) & (post.excluded == 0) & post.user_label.is_distinct_from(IRRELEVANT)
+
+
+# Posts that matched, but in a language that was not asked for.
+skipped = Table(
+    "skipped",
+    metadata,
+    *_identity(),
+    Column("fingerprint", Int64, nullable=False),
+    Column("version", Int64, nullable=False),
+    Column("language", Text, nullable=False),
+    _zero("repost"),
+    *_indexes("skipped")[:2],
+)
+
+# The text of a few dropped posts, for the audit: all that were drawn with a lot under `chance`.
+sample = Table(
+    "sample",
+    metadata,
+    *_identity(),
+    Column("fingerprint", Int64, nullable=False),
+    Column("month", SortedText, nullable=False),  # as 2027-01; empty for posts with no time
+    Column("lot", Double, nullable=False),  # a hash, spread evenly from 0 to 1
+    Column("text", Text, nullable=False),
+    _indexes("sample")[0],
+    Index("sample_by_lot", "keyword", "month", "lot"),
+)
+
+# How many dropped posts have ever been drawn.
+lotteries = Table(
+    "lotteries",
+    metadata,
+    _key("keyword"),
+    _key("month", SortedText),
+    Column("posts", Int64, nullable=False),
+)
+
+
+def chance(posts: int) -> float:
+    """That a dropped post is in the sample, in a month in which so many were drawn."""
+    return SAMPLE_SIZE / max(posts, SAMPLE_SIZE)
+
+
+# Each time that random posts were drawn for an audit, and from which of a keyword's posts.
+audits = Table(
+    "audits",
+    metadata,
+    _key("keyword"),
+    _key("round", Integer),
+    Column("since", Int64, nullable=False),  # Unix milliseconds
+    Column("until", Int64, nullable=False),
+    Column("undated", Integer, nullable=False),  # 1 if posts with no time were among them
+    Column("posts", Int64, nullable=False),  # how many there were to draw from
+)
+
+# The posts that were drawn. Only these can have a random label.
+draws = Table(
+    "draws",
+    metadata,
+    _key("keyword"),
+    _key("source"),
+    _key("post_id", SortedText),
+    _key("fingerprint", Int64),
+    Column("round", Integer, nullable=False),
+    Column("turn", Integer, nullable=False),  # the order in which they are asked
+    Column("answered", Integer),  # the order in which they were labelled; NULL until then
+    Column("model", Text, nullable=False),  # the post's when drawn, which cannot know its label
+    Column("adapted", Text),  # a model that has learnt its label
+    Column("unseen_score", Double),  # what that model would have scored without it
+)
+
+# Each change of what a keyword means. A definition that comes back gets its old number.
+watches = Table(
+    "watches",
+    metadata,
+    _key("keyword"),
+    _key("turn", Integer),
+    Column("since", SortedText, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("definition", Text),  # JSON; NULL for what schema 1 did not record
+    _zero("applied"),  # every stored post has been matched against it
+)
+
+# Posts that a deletion or an edit took away. Older versions stay out.
 erased = Table(
     "erased",
     metadata,
-    Column("post_id", SortedText, primary_key=True),
-    Column("source", Text, primary_key=True),
+    _key("post_id", SortedText),
+    _key("source"),
     Column("version", Int64, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Deleted accounts, by the start of their posts' ids.
+erased_accounts = Table(
+    "erased_accounts", metadata, _key("prefix", SortedText), _key("source"), sqlite_with_rowid=False
+)
+
+# The times whose rows are gone, and whose totals are therefore final.
+forgotten = Table(
+    "forgotten",
+    metadata,
+    _key("keyword"),
+    _key("source"),
+    Column("since", SortedText, nullable=False),
+    Column("until", SortedText, nullable=False),
+)
+
+# The plain records of schema 1, whose ids came from their place in a file, by their content.
+inherited = Table(
+    "inherited",
+    metadata,
+    _key("content", Int64),
+    _key("post_id", SortedText),
+    Column("source", Text, nullable=False),
+    Column("author_hash", Int64),
+    Column("heir", Int64),  # a hash of the identity that it is read with today
     sqlite_with_rowid=False,
 )
 
@@ -90,29 +267,35 @@ erased = Table(
 aliases = Table(
     "aliases",
     metadata,
-    Column("alias", SortedText, primary_key=True),
-    Column("source", Text, primary_key=True),
+    _key("alias", SortedText),
+    _key("source"),
     Column("post_id", SortedText, nullable=False),
     sqlite_with_rowid=False,
 )
 
-# Sums over `results` and `unsure` together. A period with no post has no row.
+# Sums over `results`, `unsure` and `skipped`: a row for each kind of post that a period has.
 totals = Table(
     "totals",
     metadata,
-    Column("span", Integer, primary_key=True, autoincrement=False),
-    Column("keyword", Text, primary_key=True),
-    Column("source", Text, primary_key=True),
-    Column("start", Int64, primary_key=True, autoincrement=False),  # Unix seconds
-    Column("negative", Int64, nullable=False),
-    Column("neutral", Int64, nullable=False),
-    Column("positive", Int64, nullable=False),
-    Column("stored", Int64, nullable=False),
+    _key("span", Integer),
+    _key("keyword"),
+    _key("source"),
+    _key("start", Int64),  # Unix seconds
+    _key("language"),
+    _key("model"),
+    _key("repost", Integer),
+    _key("watch", Integer),
+    # Posts that count, and how many of them are in `results`, or had a chance to be in `sample`.
+    *(_zero(name, Int64) for name in ("negative", "neutral", "positive", "stored", "drawn")),
+    # The model's own, times SCALE, over those and the irrelevant ones.
+    *(_zero(name, Int64) for name in ("score", "neutrality")),
+    # Posts that do not count.
+    *(_zero(name, Int64) for name in (IRRELEVANT, "repeats", "excluded", "skipped")),
     sqlite_with_rowid=False,
 )
 
 # Every model that has written here.
-models = Table("models", metadata, Column("name", Text, primary_key=True))
+models = Table("models", metadata, _key("name"))
 
 # Each writer's own scratch list of the posts in its batch, to join against the tables above.
 wanted = Table(
@@ -127,25 +310,25 @@ wanted = Table(
 positions = Table(
     "positions",
     metadata,
-    Column("scope", Text, primary_key=True),  # stands for the settings that it was read under
-    Column("name", Text, primary_key=True),
+    _key("scope"),  # stands for the settings that it was read under
+    _key("name"),
     Column("position", Text, nullable=False),
 )
 
 outcomes = Table(
     "outcomes",
     metadata,
-    Column("feed", Text, primary_key=True),
-    Column("outcome", Text, primary_key=True),
+    _key("feed"),
+    _key("outcome"),
     Column("records", Int64, nullable=False),
 )
 
 gaps = Table(
     "gaps",
     metadata,
-    Column("keyword", Text, primary_key=True),
-    Column("source", Text, primary_key=True),
-    Column("started_at", SortedText, primary_key=True),
+    _key("keyword"),
+    _key("source"),
+    _key("started_at", SortedText),
     Column("ended_at", SortedText, nullable=False),
     Column("cause", Text, nullable=False),
 )
@@ -154,8 +337,8 @@ gaps = Table(
 heartbeats = Table(
     "heartbeats",
     metadata,
-    Column("run", Text, primary_key=True),  # random; stands for one start of a monitor
-    Column("source", Text, primary_key=True),
+    _key("run"),  # random; stands for one start of a monitor
+    _key("source"),
     Column("keywords", Text, nullable=False),  # a JSON list
     Column("machine", Text, nullable=False),
     Column("pid", Integer, nullable=False),
@@ -164,13 +347,14 @@ heartbeats = Table(
     Column("state", Text, nullable=False),
     Column("detail", Text, nullable=False),
     Column("changed_at", SortedText, nullable=False),  # when this state began
+    Column("alerting", Integer, nullable=False, server_default=text("1")),  # 0 if alerts are off
 )
 
 # What posts have cost. Shared by every monitor of the database, whatever its keywords.
 spend = Table(
     "x_spend",
     metadata,
-    Column("day", SortedText, primary_key=True),  # in UTC
+    _key("day", SortedText),  # in UTC
     Column("posts", Int64, nullable=False),  # everything billed
     Column("searched", Int64, nullable=False),  # the part of it that catching up took
 )
@@ -179,8 +363,8 @@ spend = Table(
 billed = Table(
     "x_billed",
     metadata,
-    Column("day", SortedText, primary_key=True),
-    Column("post", SortedText, primary_key=True),  # a hash of its id
+    _key("day", SortedText),
+    _key("post", SortedText),  # a hash of its id
     sqlite_with_rowid=False,
 )
 
@@ -188,8 +372,8 @@ billed = Table(
 alerts = Table(
     "alerts",
     metadata,
-    Column("keyword", Text, primary_key=True),
-    Column("raised_at", SortedText, primary_key=True),  # the end of the window that stood out
+    _key("keyword"),
+    _key("raised_at", SortedText),  # the end of the window that stood out
     Column("started_at", SortedText, nullable=False),  # the start of that window
     Column("ended_at", SortedText, nullable=False),  # the incident's latest unusual minute
     Column("source", Text, nullable=False),
@@ -198,15 +382,16 @@ alerts = Table(
     Column("expected_authors", Double, nullable=False),
     Column("negative", Double, nullable=False),  # a share of the authors
     Column("expected_negative", Double, nullable=False),
+    Column("named", Integer, nullable=False, server_default=text("1")),  # 0: `authors` are posts
 )
 
 # One row for each alert and address, so that a retry repeats nothing that arrived.
 deliveries = Table(
     "alert_deliveries",
     metadata,
-    Column("keyword", Text, primary_key=True),
-    Column("raised_at", SortedText, primary_key=True),
-    Column("address", Text, primary_key=True),  # a salted hash of the URL, which is a secret
+    _key("keyword"),
+    _key("raised_at", SortedText),
+    _key("address"),  # a salted hash of the URL, which is a secret
     Column("attempts", Integer, nullable=False),
     Column("due_at", SortedText, index=True),  # of the next attempt; NULL if there will be none
     Column("sent_at", SortedText),
@@ -216,8 +401,20 @@ deliveries = Table(
 checks = Table(
     "alert_checks",
     metadata,
-    Column("keyword", Text, primary_key=True),
-    Column("source", Text, primary_key=True),
+    _key("keyword"),
+    _key("source"),
     Column("minute", Int64, nullable=False),  # in Unix minutes; earlier ones are settled
     Column("replayed", Int64, nullable=False),  # how many posts replays had added by then
+)
+
+# One row for each digest and address, so that it is sent once, by whichever monitor comes first.
+digests = Table(
+    "digests",
+    metadata,
+    _key("scope"),  # a hash of its keywords and the length of its period
+    _key("ended_at", SortedText),  # the end of that period
+    _key("address"),  # a salted hash of the URL
+    Column("attempts", Integer, nullable=False),
+    Column("due_at", SortedText),
+    Column("sent_at", SortedText),
 )

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from sqlalchemy import Connection, inspect, select
 
 from monitor.errors import MonitorError
-from monitor.store.schema import about, metadata
+from monitor.store.schema import about, metadata, to_version_2
 
 log = logging.getLogger(__name__)
 
 # The first step takes version 1 to 2, and so on. All due steps run in one transaction.
-# Nothing else knows an old schema. A step spells out its SQL, as `metadata` moves on.
+# Nothing else knows an old schema. Only the last step may take its tables from `metadata`.
 # A read-only PostgreSQL is copied by the names in `metadata`: see `engines.py` if a table goes.
-STEPS: list[Callable[[Connection], None]] = []
+STEPS: list[Callable[[Connection], None]] = [to_version_2.migrate]
 
 
 def current_version() -> int:

@@ -1,58 +1,96 @@
-"""Scored posts, column by column: the shape in which the writer works on a batch."""
+"""Posts, column by column: the shape in which the writer works on a batch.
 
-from collections.abc import Sequence
+The columns are those of the tables, with `stored` for which table, and `millis` for the Unix time
+(NaN if there is none).
+"""
+
+from collections.abc import Iterable, Sequence
 from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from msgspec.structs import astuple
+from sqlalchemy import Table
 from xxhash import xxh3_64_intdigest
 
+from monitor.languages import language_of
 from monitor.records import LABELS, PLAIN_SOURCE, Post, Selection, Verdicts
 
 Columns = dict[str, list[Any]]
 
-# `label` indexes LABELS; `millis` is the post's Unix time, NaN if it has none.
-VERDICT = ("label", "confidence", "score", "neutrality", "model")
+VERDICT = ("sentiment", "confidence", "score", "neutrality", "model")
+COUNTS = ("likes", "reposts", "followers")
+# What pruning erases, and leaves in its place. A link often spells out its author.
+PERSONAL: dict[str, Any] = {"hidden": 0} | dict.fromkeys(
+    ("text", "author", "author_hash", "url", "say", "handle", *COUNTS)
+)
 _NAMES = np.array(LABELS, dtype=object)
 
 
 def to_columns(selection: Selection, verdicts: Verdicts, threshold: float) -> Columns:
     posts = selection.posts
-    fields = zip(*map(astuple, posts), strict=True) if posts else [()] * len(Post.__struct_fields__)
-    rows: Columns = dict(zip(Post.__struct_fields__, map(list, fields), strict=True))
-    seconds = np.array([time.timestamp() if time else np.nan for time in rows.pop("created_at")])
-    rows["millis"] = np.floor(np.round(seconds * 1e6) / 1000).tolist()
-    rows["keyword"] = selection.keywords
-    rows["label"] = verdicts.labels.tolist()
-    rows["confidence"] = verdicts.confidence.tolist()
-    rows["score"] = verdicts.scores.tolist()
-    rows["neutrality"] = verdicts.probabilities[:, 1].round(4).tolist()
-    rows["model"] = list(verdicts.models)
+    rows = identify(posts, selection.keywords) | verdict_columns(verdicts)
+    rows |= fields(posts, ("author", "url", "handle", "alias", "reply", "hidden", *COUNTS))
     rows["author_hash"] = [
         xxh3_64_intdigest(author.encode()) >> 1 if author else None for author in rows["author"]
     ]
+    rows["stored"] = verdicts.reach(threshold)
+    rows |= {name: [None] * len(posts) for name in ("user_label", "model_sentiment", "say")}
+    flags = ("pruned", "repeat", "excluded", "watch", "drawn")
+    return rows | {name: [0] * len(posts) for name in flags}
+
+
+def identify(posts: Sequence[Post], keywords: list[str]) -> Columns:
+    """What every table of posts has."""
+    rows = fields(posts, ("source", "post_id", "text", "lang", "version", "repost"))
+    rows["keyword"] = keywords
+    seconds = np.array([time.timestamp() if (time := p.created_at) else np.nan for p in posts])
+    millis = np.floor(np.round(seconds * 1e6) / 1000)
+    texts = np.datetime_as_string(millis.astype("datetime64[ms]"), timezone="UTC").tolist()
+    rows["created_at"] = [None if t == "NaT" else t for t in texts] if "NaT" in texts else texts
+    rows["millis"] = millis.tolist()
     rows["fingerprint"] = [
         xxh3_64_intdigest(b"%.0f %b" % (millis, text.encode())) >> 1
         if source == PLAIN_SOURCE
         else 0
         for source, millis, text in zip(rows["source"], rows["millis"], rows["text"], strict=True)
     ]
-    rows["stored"] = verdicts.reach(threshold)
-    rows["pruned"] = [0] * len(posts)
+    languages = {tag: language_of(tag) for tag in set(rows["lang"])}
+    rows["language"] = list(map(languages.__getitem__, rows["lang"]))
     return rows
 
 
-def readable_columns(rows: Columns) -> Columns:
-    """The columns that users read as text."""
-    times = np.array(rows["millis"]).astype("datetime64[ms]")
-    created_at = np.datetime_as_string(times, timezone="UTC").tolist()
-    if np.isnat(times).any():
-        created_at = [None if text == "NaT" else text for text in created_at]
-    return {"created_at": created_at, "sentiment": _NAMES[rows["label"]].tolist()}
+def verdict_columns(verdicts: Verdicts) -> Columns:
+    return {
+        "sentiment": _NAMES[verdicts.labels].tolist(),
+        "confidence": verdicts.confidence.tolist(),
+        "score": verdicts.scores.tolist(),
+        "neutrality": verdicts.probabilities[:, 1].round(4).tolist(),
+        "model": list(verdicts.models),
+    }
+
+
+def fields(records: Sequence[object], names: Iterable[str]) -> Columns:
+    return {name: list(map(attrgetter(name), records)) for name in names}
+
+
+def to_millis(created_at: Sequence[str | None]) -> list[float]:
+    times = np.array([text and text[:-1] for text in created_at], "datetime64[ms]")
+    millis: list[float] = np.where(np.isnat(times), np.nan, times.astype(np.int64)).tolist()
+    return millis
 
 
 def pick(rows: Columns, chosen: Sequence[bool]) -> Columns:
     if all(chosen):
         return rows
     return {name: list(compress(column, chosen)) for name, column in rows.items()}
+
+
+def without_defaults(table: Table, rows: Columns) -> Columns:
+    """The table's columns, less those that it would fill in the same: each value costs time."""
+    columns = {}
+    for column in table.columns:
+        values, default = rows[column.name], getattr(column.default, "arg", None)
+        if values[0] != default or values.count(default) < len(values):
+            columns[column.name] = list(map(int, values)) if default == 0 else values
+    return columns

@@ -1,39 +1,19 @@
 """What the database already holds of the posts that a batch speaks of."""
 
 from collections import defaultdict
-from datetime import datetime
-from math import nan
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, Select, Table, bindparam, literal, or_, select, union, union_all
+from sqlalchemy import Connection, Select, Table, bindparam, or_, select, union, union_all
 
-from monitor.records import LABELS, AccountDeletion, Deletion, Post, Selection
+from monitor.records import AccountDeletion, Deletion, Post, Selection
 from monitor.store.engines import Backend
 from monitor.store.schema import aliases, erased, results, unsure, wanted
 from monitor.store.write.columns import Columns
+from monitor.store.write.held import Held, read_held, select_held
 
 Key = tuple[str, str, int]  # source, post_id, fingerprint
 Targets = dict[int, list[Key]]  # the posts that each withdrawal may concern, by place
-
-
-class Held(Struct, gc=False):
-    """A row of `results` or `unsure`."""
-
-    source: str
-    post_id: str
-    fingerprint: int
-    keyword: str
-    version: int
-    millis: float
-    label: int
-    confidence: float
-    score: float
-    neutrality: float
-    model: str
-    stored: bool
-    pruned: bool
-    index: int | None = None  # its place among the batch's rows, if it is not committed yet
 
 
 class History(Struct):
@@ -44,12 +24,8 @@ class History(Struct):
 
 
 def _held_in(table: Table) -> Select[*tuple[Any, ...]]:
-    names = "source post_id fingerprint keyword version created_at sentiment"
-    names += " confidence score neutrality model"
-    pruned = results.c.text.is_(None) if table is results else unsure.c.pruned == 1
     same = (table.c.post_id == wanted.c.post_id) & (table.c.fingerprint == wanted.c.fingerprint)
-    columns = [table.c[name] for name in names.split()]
-    return select(*columns, literal(table is results), pruned).join_from(wanted, table, same)
+    return select_held(table).join_from(wanted, table, same)
 
 
 def _between(table: Table) -> Select[str]:
@@ -77,12 +53,8 @@ def look_up(
     if not ids or not connection.scalar(_ANY_BETWEEN, {"first": min(ids), "last": max(ids)}):
         return histories, targets
     _want(connection, backend, ids, rows["fingerprint"] + [0] * len(withdrawn))
-    for row in connection.execute(_HELD).all():
-        source, post_id, fingerprint, keyword, version, created_at, sentiment, *rest = row
-        millis = round(datetime.fromisoformat(created_at).timestamp() * 1000) if created_at else nan
-        histories[source, post_id, fingerprint].rows[keyword] = Held(
-            source, post_id, fingerprint, keyword, version, millis, LABELS.index(sentiment), *rest
-        )
+    for held in read_held(connection, _HELD):
+        histories[held.source, held.post_id, held.fingerprint].rows[held.keyword] = held
     for post_id, source, version in connection.execute(_ERASED):
         histories[source, post_id, 0].erased = version
     return histories, targets

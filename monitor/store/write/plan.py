@@ -9,8 +9,9 @@ from itertools import compress
 
 from monitor.records import Outcome, Post, Selection
 from monitor.store.schema import DELETED
-from monitor.store.write.columns import VERDICT, Columns
-from monitor.store.write.history import Held, History, Key, Targets
+from monitor.store.write.columns import PERSONAL, VERDICT, Columns, to_millis
+from monitor.store.write.held import Held
+from monitor.store.write.history import History, Key, Targets
 
 
 class Plan:
@@ -90,11 +91,12 @@ class Plan:
                 rows[name][index] = getattr(held, name)
             rows["stored"][index] = True
         if before:
-            rows["millis"][index] = before[0].millis
+            rows["created_at"][index] = before[0].created_at
+            [rows["millis"][index]] = to_millis([before[0].created_at])
         if any(row.pruned for row in before):
             rows["pruned"][index] = 1
-            for name in ("text", "author", "author_hash", "url"):
-                rows[name][index] = None
+            for name, blank in PERSONAL.items():
+                rows[name][index] = blank
         fields = {name: rows[name][index] for name in Held.__struct_fields__[:-1]}
         history.rows[fields["keyword"]] = Held(**fields, index=index)
         return True

@@ -1,56 +1,95 @@
-"""Keeps the `totals` table equal to the sums over `results` and `unsure`."""
+"""Keeps the `totals` table equal to the sums over `results`, `unsure` and `skipped`."""
 
 from collections import defaultdict
 from itertools import count
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, bindparam
+from numpy.typing import NDArray
+from sqlalchemy import Connection
 
 from monitor.records import LABELS
 from monitor.store.engines import Backend
-from monitor.store.schema import SPANS, UNDATED, totals
-from monitor.store.write.columns import Columns
+from monitor.store.schema import IRRELEVANT, SCALE, SPANS, UNDATED, totals
+from monitor.store.write.columns import Columns, without_defaults
 
-KEYS = ("span", "keyword", "source", "start")
-MEASURES = (*LABELS, "stored")
+KINDS = ("keyword", "source", "language", "model", "repost", "watch")
+KEYS = tuple(column.name for column in totals.primary_key)
+MEASURES = tuple(column.name for column in totals.columns if not column.primary_key)
+# The columns of a post that the totals depend on.
+TALLIED = (*KINDS, "created_at", "sentiment", "user_label", "score", "neutrality")
+TALLIED += ("stored", "drawn", "repeat", "excluded")
 
-_DROP_EMPTY = totals.delete().where(
-    *(totals.c[name] == bindparam(name) for name in KEYS),
-    *(totals.c[label] == 0 for label in LABELS),
-)
+Measures = dict[str, NDArray[Any]]
 
 
 def tally(connection: Connection, backend: Backend, rows: Columns, sign: int) -> None:
-    """Adds the rows to the totals, or with a sign of -1 takes them away."""
-    if not rows["keyword"]:
-        return
-    sums = _sums(rows, sign)
-    backend.add_up(connection, totals, sums)
+    """Adds scored posts to the totals, or with a sign of -1 takes them away."""
+    if rows["keyword"]:
+        _add(connection, backend, rows, _measures(rows), sign)
+
+
+def tally_skipped(connection: Connection, backend: Backend, rows: Columns, sign: int) -> None:
+    if size := len(rows["keyword"]):
+        rows = rows | {"model": [""] * size, "watch": [0] * size}
+        _add(connection, backend, rows, {"skipped": np.ones(size)}, sign)
+
+
+def _measures(rows: Columns) -> Measures:
+    def flag(name: str) -> NDArray[np.bool_]:
+        return np.frombuffer(bytes(rows[name]), bool)
+
+    excluded, repeat = flag("excluded"), flag("repeat")
+    heard = ~(excluded | repeat)
+    irrelevant = heard & (np.array(rows["user_label"], object) == IRRELEVANT)
+    counted, sentiment = heard & ~irrelevant, np.array(rows["sentiment"], object)
+    return {
+        **{label: counted & (sentiment == label) for label in LABELS},
+        **{name: counted & flag(name) for name in ("stored", "drawn")},
+        **{name: heard * np.rint(np.array(rows[name]) * SCALE) for name in ("score", "neutrality")},
+        IRRELEVANT: irrelevant,
+        "repeats": repeat & ~excluded,
+        "excluded": excluded,
+    }
+
+
+def _add(
+    connection: Connection, backend: Backend, rows: Columns, measures: Measures, sign: int
+) -> None:
+    sums = _sums(rows, {name: sign * values for name, values in measures.items() if values.any()})
+    zeros = dict.fromkeys(MEASURES, [0] * len(sums["span"]))
+    backend.add_up(connection, totals, without_defaults(totals, zeros | sums))
     if sign < 0:
-        periods = zip(*(sums[name] for name in KEYS), strict=True)
-        connection.execute(_DROP_EMPTY, [dict(zip(KEYS, key, strict=True)) for key in periods])
+        backend.delete(connection, totals, {name: sums[name] for name in KEYS} | zeros)
 
 
-def _sums(rows: Columns, sign: int) -> Columns:
-    # Each pair of keyword and source is given the next number when it is first met.
-    codes: defaultdict[tuple[str, str], int] = defaultdict(count().__next__)
-    pairs = zip(rows["keyword"], rows["source"], strict=True)
-    series = np.fromiter(map(codes.__getitem__, pairs), np.int64)
-    keywords, sources = np.array(list(codes), dtype=object).T
-    labels, millis = np.array(rows["label"]), np.array(rows["millis"], dtype=float)
-    measures = [*(labels == label for label in range(len(LABELS))), np.array(rows["stored"])]
+def _sums(rows: Columns, measures: Measures) -> Columns:
+    kinds, names = _kinds(rows)
+    millis = np.array(rows["millis"], dtype=float)
     undated = np.isnan(millis)
     seconds = np.where(undated, 0, millis).astype(np.int64) // 1000
 
-    sums: Columns = {name: [] for name in KEYS + MEASURES}
+    sums: Columns = {name: [] for name in (*KEYS, *measures)}
     for span in (UNDATED, *SPANS):
-        counted = np.flatnonzero(undated == (span == UNDATED))
-        starts = seconds[counted] // max(span, 1) * span
-        groups, members = np.unique(starts * len(codes) + series[counted], return_inverse=True)
+        within = np.flatnonzero(undated == (span == UNDATED))
+        starts = seconds[within] // max(span, 1) * span
+        groups, members = np.unique(starts * len(names) + kinds[within], return_inverse=True)
         sums["span"] += [span] * len(groups)
-        sums["start"] += (groups // len(codes)).tolist()
-        sums["keyword"] += keywords[groups % len(codes)].tolist()
-        sums["source"] += sources[groups % len(codes)].tolist()
-        for name, values in zip(MEASURES, measures, strict=True):
-            sums[name] += (sign * np.bincount(members, values[counted]).astype(np.int64)).tolist()
+        sums["start"] += (groups // len(names)).tolist()
+        for name, values in zip(KINDS, names[groups % len(names)].T, strict=True):
+            sums[name] += values.tolist()
+        for name, values in measures.items():
+            sums[name] += np.bincount(members, values[within]).astype(np.int64).tolist()
+    sums["repost"] = list(map(int, sums["repost"]))
     return sums
+
+
+def _kinds(rows: Columns) -> tuple[NDArray[np.int64], NDArray[Any]]:
+    """Each row's kind, as a number, and for each number its values of KINDS."""
+    kinds = np.zeros(len(rows["keyword"]), np.int64)
+    for column in map(rows.__getitem__, KINDS):
+        if column.count(column[0]) < len(column):  # most are the same throughout a batch
+            codes: defaultdict[object, int] = defaultdict(count().__next__)
+            kinds = np.fromiter(map(codes.__getitem__, column), np.int64) + kinds * len(codes)
+    _, firsts, kinds = np.unique(kinds, return_index=True, return_inverse=True)
+    return kinds, np.array([[rows[name][at] for name in KINDS] for at in firsts], object)

@@ -15,31 +15,39 @@
 7. The schema changes by migrations only. A newer or foreign database is refused untouched.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import accumulate
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
+from monitor.config import Watch
+from monitor.matching import keywords_of
 from monitor.records import Receipt, Selection, Verdicts
 from monitor.store.database import Database
 from monitor.store.engines import overwriting
 from monitor.store.schema import about, aliases, erased, models, results, unsure
 from monitor.store.state.feeds import save_checkpoint
-from monitor.store.write.columns import Columns, pick, readable_columns, to_columns
-from monitor.store.write.history import Held, look_up
+from monitor.store.write.columns import Columns, pick, to_columns, without_defaults
+from monitor.store.write.held import remove
+from monitor.store.write.history import look_up
 from monitor.store.write.plan import Plan
 from monitor.store.write.tally import tally
-
-IDENTITY = ("post_id", "fingerprint", "source", "keyword")
 
 
 class Writer:
     def __init__(
-        self, database: Database, min_confidence: float, keywords: Iterable[str], scope: str
+        self,
+        database: Database,
+        min_confidence: float,
+        watches: Sequence[Watch],
+        scope: str,
+        *,
+        sample: bool = True,
+        rescore: bool = False,
     ) -> None:
         self._database, self._backend = database, database.backend
         self._min_confidence = min_confidence
-        self._keywords = frozenset(keywords)
+        self._keywords = frozenset(keywords_of(watches))
         self._scope = scope
 
     def commit(self, selection: Selection, verdicts: Verdicts) -> Receipt:
@@ -50,7 +58,7 @@ class Writer:
             if selection.posts or selection.withdrawals:
                 held = look_up(connection, self._backend, selection, rows)
                 plan = Plan(selection, rows, *held, self._keywords, self._min_confidence)
-                self._remove(connection, plan.removed)
+                remove(connection, self._backend, plan.removed)
                 self._append(connection, rows, plan)
                 self._remember(connection, selection, plan)
                 outcomes = plan.outcomes()
@@ -63,16 +71,6 @@ class Writer:
                 self._keywords,
             )
         return Receipt(outcomes, selection, verdicts)
-
-    def _remove(self, connection: Connection, removed: list[Held]) -> None:
-        for table in (results, unsure):
-            if gone := [held for held in removed if held.stored == (table is results)]:
-                connection.execute(
-                    table.delete().where(*(table.c[name] == bindparam(name) for name in IDENTITY)),
-                    [{name: getattr(held, name) for name in IDENTITY} for held in gone],
-                )
-        rows = {name: [getattr(held, name) for held in removed] for name in Held.__struct_fields__}
-        tally(connection, self._backend, rows, -1)
 
     def _append(self, connection: Connection, rows: Columns, plan: Plan) -> None:
         # A row that is undone within its batch uses up an id too, as it would across batches.
@@ -89,11 +87,10 @@ class Writer:
         for index in plan.undone:
             lasting[index] = False
         rows = pick(rows | {"id": ids}, lasting)
-        rows |= readable_columns(rows)
         dropped = [not stored for stored in rows["stored"]]
         for table, chosen in ((results, rows["stored"]), (unsure, dropped)):
             if any(chosen):
-                columns = {column.name: rows[column.name] for column in table.columns}
+                columns = without_defaults(table, rows)
                 self._backend.append(connection, table, pick(columns, chosen))
         tally(connection, self._backend, rows, +1)
 

@@ -46,7 +46,7 @@ def server():
 def feed(db, posts):
     """As a live source commits them."""
     selection = Matcher([Watch("acme")], "en").select(Batch(posts, Checkpoint("x")))
-    writer = Writer(db, 0.8, ["acme"], LIVE_SCOPE)
+    writer = Writer(db, 0.8, [Watch("acme")], LIVE_SCOPE)
     return Counter(writer.commit(selection, WordJudge().judge(selection.texts)).outcomes)
 
 

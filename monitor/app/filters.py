@@ -1,5 +1,6 @@
 """The options that choose posts, whether a terminal, a request or a Python caller gives them."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 
@@ -22,6 +23,10 @@ def make_filter(
     sentiment: Names = None,
     min_confidence: float | None = None,
     search: str | None = None,
+    *,
+    phrases: Names = None,
+    lang: Names = None,
+    reposts: bool = True,
 ) -> Filter:
     """A time with no offset is on the clock of `tz`."""
     zone = parse_zone(tz)
@@ -38,6 +43,9 @@ def make_filter(
     sentiments = [label.lower() for label in _listed(sentiment)]
     if unknown := set(sentiments).difference(LABELS):
         raise UsageError(f"--sentiment cannot be {unknown.pop()!r}: use {', '.join(LABELS)}")
+    langs = [code.partition("-")[0] for code in re.findall(r"[^,\s]+", ",".join(_listed(lang)).lower())]
+    if odd := [code for code in langs if not re.fullmatch("[a-z]{2,3}", code)]:
+        raise UsageError(f"--lang cannot be {odd[0]!r}: give codes such as en or es,pt")
     return Filter(
         keywords=_listed(keywords),
         sources=_listed(source),
@@ -46,6 +54,9 @@ def make_filter(
         until=moment("until", until),
         min_confidence=min_confidence,
         search=None if search is None else str(search),
+        phrases=_listed(phrases),
+        langs=[] if "any" in langs else langs,
+        reposts=reposts,
     )
 
 

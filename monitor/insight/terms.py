@@ -105,7 +105,7 @@ def behind_change(
 
 def _read(database: Database, wanted: Filter) -> list[_Read]:
     """One post for each wording and author, so that neither a spammer nor a copy counts twice."""
-    sample = read_sample(database, wanted, SAMPLE)
+    sample = read_sample(database, wanted, SAMPLE).posts
     ignored = {name: STOPWORDS | _words(name) for name in {post.keyword for post in sample}}
     read = (_Read(post, _words(post.text) - ignored[post.keyword]) for post in sample)
     return list({(item.post.author or item.post.id, item.words): item for item in read}.values())

@@ -1,0 +1,116 @@
+"""What posts are about. A theme is a set of phrases, and its posts are those that hold one.
+
+Only stored posts have a say, as dropped and pruned ones have no text.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from math import sqrt
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from monitor.config import ThemeSettings
+from monitor.insight.themes.examples import choose_examples
+from monitor.insight.themes.finding import find_themes
+from monitor.matching.words import PhraseSets
+from monitor.store.database import Database
+from monitor.store.read.queries import FIRST, Filter
+from monitor.store.read.samples import Sample, StoredPost, read_sample
+
+EXACT = 100_000  # stored posts; a range with more is sampled
+SAMPLE = 30_000
+EARLIER_SAMPLE = 8000
+STUDIED = 3000  # posts in which themes are looked for
+LEAST_EARLIER = 20  # posts; fewer are nothing to compare with
+RISING = 3.0  # standard errors; in calm times the right answer is that nothing is rising
+_SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
+
+
+class Theme(Struct):
+    theme: str
+    phrases: tuple[str, ...]
+    posts: int
+    share: float  # of the posts that fit the filter
+    net: float | None
+    change: float | None  # in `share`, on the period before; None if there is nothing to go by
+    rising: bool  # whether that is a rise beyond chance
+    own: bool  # defined in the settings
+    examples: list[StoredPost]
+
+
+class Themes(Struct):
+    """The largest first. A post can be in several."""
+
+    themes: list[Theme]
+    posts: int  # that fit the filter and have their text
+    covered: float  # the share of them that is in some theme
+    sampled: bool  # whether the counts are estimates
+
+
+def read_themes(
+    database: Database,
+    wanted: Filter,
+    own: Sequence[ThemeSettings] = (),
+    limit: int = 8,
+    earlier: Filter | None = None,
+) -> Themes:
+    """The user's own, and up to `limit` more. `earlier` is by default the period before."""
+    posts, weight = read_sample(database, wanted, SAMPLE, EXACT)
+    studied = _studied(posts)
+    defined = [*own, *find_themes([posts[place] for place in studied], own)[:limit]]
+    phrases = PhraseSets([theme.phrases for theme in defined])
+    holds = phrases.find([post.text for post in posts])
+    signs = np.array([_SIGNS[post.sentiment] for post in posts])
+
+    earlier = earlier or period_before(wanted)
+    before = read_sample(database, earlier, EARLIER_SAMPLE) if earlier else Sample([], 1)
+    held = phrases.find([post.text for post in before.posts])
+    comparable = len(posts) > 0 and len(held) >= LEAST_EARLIER
+
+    themes = []
+    for theme, now, then in zip(defined, holds.T, held.T, strict=True):
+        count, share = int(now.sum()), float(now.sum()) / max(len(posts), 1)
+        members = [posts[place] for place in studied if now[place]]
+        members = members or [posts[place] for place in np.flatnonzero(now)[:STUDIED].tolist()]
+        themes.append(
+            Theme(
+                theme.name,
+                theme.phrases,
+                round(count * weight),
+                round(share, 4),
+                round(float(signs[now].mean()), 4) if count else None,
+                round(share - float(then.mean()), 4) if comparable else None,
+                comparable and _rise(count, len(now), int(then.sum()), len(then)) >= RISING,
+                theme in own,
+                choose_examples(members),
+            )
+        )
+    themes.sort(key=lambda theme: (-theme.posts, theme.theme))
+    covered = float(holds.any(axis=1).sum()) / max(len(posts), 1)
+    return Themes(themes, round(len(posts) * weight), round(covered, 4), weight != 1)
+
+
+def period_before(wanted: Filter) -> Filter | None:
+    """As long as the filter's range, and ending where that starts."""
+    if not wanted.since or wanted.since == FIRST:
+        return None
+    length = (wanted.until or datetime.now(UTC)) - wanted.since
+    if length <= timedelta(0):
+        return None
+    start = wanted.since - min(length, wanted.since - FIRST)
+    return replace(wanted, since=start, until=wanted.since)
+
+
+def _studied(posts: Sequence[StoredPost]) -> list[int]:
+    """Places, picked by a hash of the id so that a few new posts change few of them."""
+    lots = np.array([post.id for post in posts], dtype=np.uint64) * 2_654_435_761 % 2**32
+    return sorted(lots.argsort()[:STUDIED].tolist())
+
+
+def _rise(count: int, among: int, earlier_count: int, earlier_among: int) -> float:
+    """The difference of two shares, in standard errors."""
+    both = (count + earlier_count) / (among + earlier_among)
+    error = sqrt(both * (1 - both) * (1 / among + 1 / earlier_among))
+    return (count / among - earlier_count / earlier_among) / error if error else 0.0

@@ -1,17 +1,16 @@
-"""Reads stored results."""
+"""Reads stored results, a page at a time, so that a stalled reader holds no snapshot."""
 
 import heapq
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack
 from datetime import UTC, datetime
-from itertools import chain, islice, starmap
-from operator import attrgetter
-from typing import Any
+from itertools import chain, compress, islice
+from operator import itemgetter
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import Select, Text, bindparam, func, select
+from sqlalchemy import ColumnElement, Row, Text, bindparam, func, or_, select
 
 from monitor.config import Watch
 from monitor.errors import UsageError
@@ -21,6 +20,11 @@ from monitor.times import to_text
 
 FIRST = datetime.min.replace(tzinfo=UTC)
 LAST = datetime.max.replace(tzinfo=UTC, microsecond=999_000)
+PAGE = 4000  # rows, at most
+HELD = 20_000  # rows in all, while series are merged
+
+Sort = Literal["time", "reach"]
+Rows = Sequence[Row[*tuple[Any, ...]]]
 
 
 class Result(Struct, gc=False):
@@ -55,11 +59,15 @@ class Filter(Struct, frozen=True, kw_only=True):
     until: datetime | None = None
     min_confidence: float | None = None
     search: str | None = None
+    phrases: Sequence[str] = ()  # a theme's: the text holds one of them
+    langs: Sequence[str] = ()
+    reposts: bool = True
+    max_id: int | None = None
 
     def __post_init__(self) -> None:
         if self.since and self.until and self.since >= self.until:
             raise UsageError("the range is empty: `since` must come before `until`")
-        if re.search("[\0\ud800-\udfff]", self.search or ""):
+        if re.search("[\0\ud800-\udfff]", "".join([self.search or "", *self.phrases, *self.langs])):
             raise UsageError("the search holds bytes that are not text")
 
     @property
@@ -69,6 +77,12 @@ class Filter(Struct, frozen=True, kw_only=True):
     @property
     def end(self) -> datetime:
         return self.until or LAST
+
+    @property
+    def narrowed(self) -> bool:
+        """Whether it asks for more than keywords, sources and times."""
+        bounded = self.min_confidence is not None or self.max_id is not None or not self.reposts
+        return bounded or any([self.sentiments, self.search, self.phrases, self.langs])
 
     def admits(self, keyword: str, source: str) -> bool:
         return all(
@@ -93,43 +107,114 @@ def read_keywords(database: Database, wanted: Filter) -> list[str]:
     return sorted({keyword for keyword, _ in read_series(database, wanted)})
 
 
-def find_results(
-    database: Database, wanted: Filter, limit: int | None = None
-) -> Generator[Result, None, None]:
-    """Streams them, newest first. Posts with no time come last."""
-    query, series = _filtered(database, wanted).limit(limit), read_series(database, wanted)
-    time, newest_first = results.c.created_at, results.c.id.desc()
-    dated = query.where(time.is_not(None)).order_by(time.desc(), newest_first)
-    undated = query.where(time.is_(None)).order_by(newest_first)
-    with database.reading() as connection, ExitStack() as cursors:
-
-        def merged(part: Select[*tuple[Any, ...]], *order: str) -> Iterator[Result]:
-            # One index serves every filter: each keyword and source is read in order, then merged.
-            part = part.execution_options(stream_results=True, max_row_buffer=200)
-            rows = (connection.execute(part, {"keyword": k, "source": s}) for k, s in series)
-            streams = [starmap(Result, cursors.enter_context(each)) for each in rows]
-            yield from heapq.merge(*streams, key=attrgetter(*order), reverse=True)
-
-        yield from islice(chain(merged(dated, "created_at", "id"), merged(undated, "id")), limit)
-
-
 def read_models(database: Database) -> set[str]:
     return {row.name for row in database.read(select(models))}
 
 
-def _filtered(database: Database, wanted: Filter) -> Select[*tuple[Any, ...]]:
-    column = results.c
-    query = select(*column[COLUMNS]).filter_by(**ONE_SERIES)
+def read_last_id(database: Database) -> int:
+    return database.read(select(func.max(results.c.id)))[0][0] or 0
+
+
+class _Order(NamedTuple):
+    """Some of the rows, by a falling key and then by falling id."""
+
+    rows: ColumnElement[bool]
+    key: ColumnElement[Any]
+
+
+_DATED = _Order(results.c.created_at.is_not(None), results.c.created_at)
+_UNDATED = _Order(results.c.created_at.is_(None), results.c.id)
+_SORTS: dict[Sort, Sequence[_Order]] = {"time": (_DATED, _UNDATED)}
+
+
+def find_results(
+    database: Database, wanted: Filter, limit: int | None = None, sort: Sort = "time"
+) -> Generator[Result, None, None]:
+    """Streams them, newest first. Posts with no time come last."""
+    series = read_series(database, wanted)
+    most = min(PAGE, HELD // max(len(series), 1) + 10)
+    first = min((limit or most) // max(len(series), 1) + 1, most)
+
+    def merged(order: _Order) -> Iterator[Result]:
+        # One index serves every filter: each keyword and source is read in order, then merged.
+        pages = (_pages(database, wanted, COLUMNS, order, one, first, most) for one in series)
+        rows = heapq.merge(*map(chain.from_iterable, pages), key=itemgetter(-2, -1), reverse=True)
+        return (Result(*row[: len(COLUMNS)]) for row in rows)
+
+    yield from islice(chain.from_iterable(map(merged, _SORTS[sort])), limit)
+
+
+def scan(database: Database, wanted: Filter, *columns: str) -> Iterator[Rows]:
+    """Pages of every row that fits, in no order. Each row starts with the columns named."""
+    for one in read_series(database, wanted):
+        for order in _SORTS["time"]:
+            yield from _pages(database, wanted, columns, order, one, PAGE, PAGE)
+
+
+def count_results(database: Database, wanted: Filter, most: int) -> int:
+    """Up to `most`. A post that names two keywords counts once."""
+    posts: set[object] = set()
+    for page in scan(database, wanted, "source", "post_id", "fingerprint"):
+        posts.update(map(itemgetter(0, 1, 2), page))
+        if len(posts) >= most:
+            return most
+    return len(posts)
+
+
+def conditions(database: Database, wanted: Filter) -> list[ColumnElement[bool]]:
+    """All that the filter asks of a row but its keyword, source, time and phrases."""
+    column, asked = results.c, list[ColumnElement[bool]]()
     if wanted.sentiments:
-        query = query.where(column.sentiment.in_(wanted.sentiments))
-    if wanted.since:
-        query = query.where(column.created_at >= to_text(wanted.since))
-    if wanted.until:
-        query = query.where(column.created_at < to_text(wanted.until))
+        asked.append(column.sentiment.in_(wanted.sentiments))
     if wanted.min_confidence is not None:
-        query = query.where(column.confidence >= wanted.min_confidence)
+        asked.append(column.confidence >= wanted.min_confidence)
+    if wanted.max_id is not None:
+        asked.append(column.id + 0 <= wanted.max_id)  # + 0 keeps the planner on the time's index
     if wanted.search:
         words = wanted.search.replace("’", "'")
         text = func.replace(column.text, "’", "'", type_=Text) if "'" in words else column.text
-        query = query.where(database.backend.contains(text, words))
-    return query
+        asked.append(database.backend.contains(text, words))
+    return asked
+
+
+def with_phrases(rows: Rows, wanted: Filter, text: int) -> Rows:
+    """Those that hold one of the filter's phrases, if it has any, in the column at `text`."""
+    if not wanted.phrases:
+        return rows
+    from monitor.matching.words import phrase_sets  # NumPy is slow to load
+
+    found = phrase_sets((tuple(wanted.phrases),)).find([row[text] or "" for row in rows])
+    return list(compress(rows, found[:, 0].tolist()))
+
+
+def _pages(
+    database: Database,
+    wanted: Filter,
+    columns: Sequence[str],
+    order: _Order,
+    series: tuple[str, str],
+    size: int,
+    most: int,
+) -> Iterator[Rows]:
+    """They double from `size` rows to `most`. Each row ends with its key and its id."""
+    time, number = results.c.created_at, results.c.id
+    extras = [results.c.text] * bool(wanted.phrases) + [order.key, number]
+    query = (
+        select(*results.c[tuple(columns)], *(extra.label(None) for extra in extras))
+        .filter_by(keyword=series[0], source=series[1])
+        .where(order.rows, *conditions(database, wanted))
+        .where(*([time >= to_text(wanted.since)] if wanted.since else []))
+        .order_by(order.key.desc(), number.desc())
+    )
+    until = [time < to_text(wanted.until)] if wanted.until else []
+    page = query.where(*until)
+    while True:
+        rows = database.read(page.limit(size))
+        yield with_phrases(rows, wanted, -3)
+        if len(rows) < size:
+            return
+        key, last = rows[-1][-2:]
+        page = query.where(order.key <= key, or_(order.key < key, number < last))
+        # Given two upper bounds on the time, SQLite may start from the wrong one.
+        page = page if order.key is time else page.where(*until)
+        size = min(2 * size, most)

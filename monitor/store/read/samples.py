@@ -6,19 +6,30 @@ that start at evenly spaced ranks.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from math import ceil
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
-from sqlalchemy import Connection, Integer, bindparam, func, select
+from sqlalchemy import Connection, and_, bindparam, func, select, true
 
 from monitor.store.database import Database
-from monitor.store.read.queries import ONE_SERIES, Filter, read_series
+from monitor.store.read.queries import (
+    ONE_SERIES,
+    Filter,
+    Rows,
+    conditions,
+    read_series,
+    scan,
+    with_phrases,
+)
 from monitor.store.read.sums import cover_filter, from_millis
 from monitor.store.schema import SPANS, UNDATED, results, totals
 from monitor.times import to_text
 
-RUN = 20  # posts
+RUN = 20  # posts, at least
+RUNS = 400  # at most
 SHUFFLE = 65_521  # a prime; ids are scattered below it, to thin out a crowded minute evenly
 UNDATED_REACH = 500_000  # of posts with no time, the sample sees this many of the first
 
@@ -27,12 +38,19 @@ class StoredPost(Struct, gc=False):
     id: int
     keyword: str
     source: str
+    post_id: str
     created_at: str | None
     author: str | None
+    lang: str | None
     url: str | None
     text: str
     sentiment: str
     score: float
+
+
+class Sample(NamedTuple):
+    posts: list[StoredPost]  # in order of arrival
+    weight: float  # how many posts each stands for: 1 if these are all
 
 
 class _Period(NamedTuple):
@@ -43,29 +61,22 @@ class _Period(NamedTuple):
     stored: int
 
 
+_FIELDS = StoredPost.__struct_fields__
+_TEXT = _FIELDS.index("text")
 _PERIODS = (
-    select(*totals.c[_Period._fields[:-1]], func.sum(totals.c.stored).cast(Integer))
-    .group_by(*totals.c[_Period._fields[:-1]])
+    select(totals.c.start, func.sum(totals.c.stored))
     .filter_by(span=bindparam("span"), **ONE_SERIES)
     .where(totals.c.start.between(bindparam("first"), bindparam("last")), totals.c.stored > 0)
+    .group_by(totals.c.start)
     .order_by(totals.c.start)
 )
-_POSTS = (
-    select(*results.c[StoredPost.__struct_fields__])
-    .filter_by(**ONE_SERIES)
-    .where(results.c.id * 40_493 % SHUFFLE < bindparam("below"))
-    .order_by(results.c.created_at, results.c.id)
-    .limit(bindparam("count"))
-)
-_UNDATED = _POSTS.where(results.c.created_at.is_(None))
-_DATED = _POSTS.where(
-    results.c.created_at >= bindparam("since"), results.c.created_at < bindparam("until")
-)
 
 
-def read_sample(database: Database, wanted: Filter, size: int) -> list[StoredPost]:
-    """About `size` posts that have their text, or all if there are no more, in order of arrival."""
-    found: dict[int, StoredPost] = {}
+def read_sample(database: Database, wanted: Filter, size: int, whole: int = 0) -> Sample:
+    """Of about `size` stored posts, those that fit and have their text, each post once.
+
+    If the range has no more than `size` or `whole` stored posts, it takes them all.
+    """
     series = read_series(database, wanted)
     with database.reading() as connection:
         periods = [
@@ -74,34 +85,55 @@ def read_sample(database: Database, wanted: Filter, size: int) -> list[StoredPos
             for span, start, end in cover_filter(wanted, grain=60_000)
             for period in _periods(connection, keyword, source, span, start // 1000, end // 1000)
         ]
+    if (stored := sum(period.stored for period in periods)) <= max(size, whole):
+        rows, weight = chain.from_iterable(scan(database, wanted, *_FIELDS)), 1.0
+    else:
+        drawn = _draw(database, wanted, periods, size)
+        fitting = with_phrases([row for row in drawn if row[-1]], wanted, _TEXT)
+        rows, weight = iter(fitting), stored / max(len(drawn), 1)
+    posts = [StoredPost(*row[: len(_FIELDS)]) for row in rows if row[_TEXT] is not None]
+    posts.sort(key=attrgetter("id"))
+    if len({keyword for keyword, _ in series}) > 1:
+        posts = list({(post.source, post.post_id, post.text): post for post in posts}.values())
+    return Sample(posts, weight)
 
-        def read(period: _Period, count: int, below: int) -> None:
-            """Reads on from the period's start, of the posts whose scattered id is `below`."""
-            since = to_text(max(from_millis(period.start * 1000), wanted.start))
-            bounds = {"since": since, "until": to_text(wanted.end), "count": count, "below": below}
-            query = _UNDATED if period.span == UNDATED else _DATED
+
+def _draw(database: Database, wanted: Filter, periods: Sequence[_Period], size: int) -> Rows:
+    """Each row ends with whether it fits the filter."""
+    time = results.c.created_at
+    posts = (
+        select(*results.c[_FIELDS], and_(true(), *conditions(database, wanted)))
+        .filter_by(**ONE_SERIES)
+        .where(results.c.id * 40_493 % SHUFFLE < bindparam("below"))
+        .order_by(time, results.c.id)
+        .limit(bindparam("count"))
+    )
+    undated = posts.where(time.is_(None))
+    dated = posts.where(time >= bindparam("since"), time < to_text(wanted.end))
+    stored, run = sum(period.stored for period in periods), max(RUN, size // RUNS)
+    runs = ceil(size / run)
+    ranks = [(stored * (2 * number + 1) // runs - run) // 2 for number in range(runs)]
+    found = {}
+    with database.reading() as connection:
+        for period, hits in Counter(_locate(connection, periods, ranks)).items():
+            # Reads on from the period's start, of the posts whose scattered id is `below`.
+            bounds = {
+                "since": to_text(max(from_millis(period.start * 1000), wanted.start)),
+                "count": hits * run,
+                "below": ceil(SHUFFLE * hits * run / min(period.stored, UNDATED_REACH)),
+            }
+            query = undated if period.span == UNDATED else dated
             rows = connection.execute(query, period._asdict() | bounds).all()
-            found.update((row[0], StoredPost(*row)) for row in rows if row.text is not None)
-
-        stored = sum(period.stored for period in periods)
-        if stored <= size:
-            firsts = {(p.keyword, p.source, p.span == UNDATED): p for p in reversed(periods)}
-            for period in firsts.values():
-                read(period, size, SHUFFLE)
-        else:
-            runs = ceil(size / RUN)
-            ranks = [(stored * (2 * run + 1) // runs - RUN) // 2 for run in range(runs)]
-            for period, hits in Counter(_locate(connection, periods, ranks)).items():
-                count = hits * RUN
-                read(period, count, ceil(SHUFFLE * count / min(period.stored, UNDATED_REACH)))
-    return [found[key] for key in sorted(found)]
+            found.update((row[0], row) for row in rows)
+    return list(found.values())
 
 
 def _periods(
     connection: Connection, keyword: str, source: str, span: int, start: int, end: int
 ) -> list[_Period]:
     values = {"keyword": keyword, "source": source, "span": span, "first": start, "last": end - 1}
-    return list(map(_Period._make, connection.execute(_PERIODS, values).all()))
+    rows = connection.execute(_PERIODS, values).all()
+    return [_Period(keyword, source, span, start, int(stored)) for start, stored in rows]
 
 
 def _locate(

@@ -1,0 +1,36 @@
+"""Picks posts to quote."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+from monitor.matching.words import plain
+from monitor.store.read.samples import StoredPost
+
+CONSIDERED = 200  # posts
+READ = 400  # characters of each
+FAIR_LENGTH = 20  # words; a much shorter post explains little, and a longer one is about more
+
+
+def choose_examples(posts: Sequence[StoredPost], count: int = 3) -> list[StoredPost]:
+    """Typical of them all in mood and in words, by different authors, and no two alike."""
+    posts = posts[:: len(posts) // CONSIDERED + 1]
+    if not posts:
+        return []
+    [(mood, _)] = Counter(post.sentiment for post in posts).most_common(1)
+    words = [frozenset(text.split()) for text in plain([post.text[:READ] for post in posts])]
+    used = Counter(chain.from_iterable(set(words)))
+
+    def merit(item: tuple[StoredPost, frozenset[str]]) -> tuple[bool, float]:
+        post, its = item
+        shared = sum(used[word] ** 0.5 for word in sorted(its) if len(word) > 3)
+        return post.sentiment == mood, shared / max(len(its), FAIR_LENGTH)
+
+    chosen: list[tuple[StoredPost, frozenset[str]]] = []
+    for post, its in sorted(zip(posts, words, strict=True), key=merit, reverse=True):
+        if len(chosen) < count and not any(
+            (post.author and post.author == other.author) or 2 * len(its & theirs) > len(its | theirs)
+            for other, theirs in chosen
+        ):
+            chosen.append((post, its))
+    return [post for post, _ in chosen]

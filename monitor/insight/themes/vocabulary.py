@@ -1,0 +1,125 @@
+"""Turns posts into terms: the words and pairs of words that could name a subject."""
+
+import tomllib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from Stemmer import Stemmer
+
+from monitor.config import ThemeSettings
+from monitor.matching.words import PhraseSets, plain
+from monitor.store.read.samples import StoredPost
+
+CHARACTERS_READ = 600  # of each post
+SURE_SHARE = 0.05  # of a subject's mentions; with fewer, its looser words mean something else
+_ENGLISH = tomllib.loads(files(__package__).joinpath("english.toml").read_text("utf-8"))
+
+Term = tuple[str, ...]  # the stem of a word, or of two that stand together
+
+
+def find_subjects(posts: Sequence[StoredPost]) -> list[ThemeSettings]:
+    """The listed subjects that these posts speak of, with the phrases in use, commonest first."""
+    listed = {
+        name: [[" ".join(phrase.split()) for phrase in part.split(",")] for part in parts]
+        for name, parts in _ENGLISH["subjects"].items()
+    }
+    phrases = [phrase for sure, loose in listed.values() for phrase in sure + loose]
+    texts = [post.text[:CHARACTERS_READ] for post in posts]
+    counts = PhraseSets([[phrase] for phrase in phrases]).find(texts).sum(axis=0)
+    used = dict(zip(phrases, counts.tolist(), strict=True))
+    found = []
+    for name, (sure, loose) in listed.items():
+        surely, maybe = (sum(map(used.__getitem__, part)) for part in (sure, loose))
+        meant = sure + loose if surely >= SURE_SHARE * (surely + maybe) else sure
+        if surely:
+            in_use = sorted(filter(used.get, meant), key=lambda phrase: -used[phrase])
+            found.append(ThemeSettings(name, tuple(in_use)))
+    return found
+
+
+class Word(NamedTuple):
+    stem: str
+    vague: bool
+
+
+class Reading:
+    """The terms of some posts, and the ways that each term was spelt."""
+
+    def __init__(self, posts: Sequence[StoredPost]) -> None:
+        self.spellings: defaultdict[Term, Counter[str]] = defaultdict(Counter)
+        keywords = frozenset(post.keyword for post in posts)
+        codes = [(post.lang or "en").partition("-")[0].lower() for post in posts]
+        languages = {code: _Language(code, keywords) for code in set(codes)}
+        texts = plain([post.text[:CHARACTERS_READ] for post in posts])
+        self.terms = [
+            frozenset(self._terms(text, languages[code]))
+            for text, code in zip(texts, codes, strict=True)
+        ]
+
+    def as_theme(self, term: Term) -> ThemeSettings:
+        spellings = tuple(spelt for spelt, _ in self.spellings[term].most_common())
+        return ThemeSettings(spellings[0], spellings)
+
+    def _terms(self, text: str, language: "_Language") -> Iterator[Term]:
+        before, spelt_before = None, ""
+        for spelt in text.split(" "):
+            if word := language[spelt]:
+                if not word.vague:
+                    self.spellings[word.stem,][spelt] += 1
+                    yield (word.stem,)
+                if before:
+                    self.spellings[before.stem, word.stem][f"{spelt_before} {spelt}"] += 1
+                    yield before.stem, word.stem
+            before, spelt_before = word, spelt
+
+
+class _Language(dict[str, Word | None]):
+    """Gives None for a word that says nothing of the subject. English turns up in any language."""
+
+    def __init__(self, code: str, keywords: Iterable[str]) -> None:
+        self._english = Stemmer("en").stemWord
+        self._stem = str
+        with suppress(KeyError):  # Snowball covers some thirty languages
+            self._stem = Stemmer(code).stemWord
+        self._common = _common_words(code)
+        self._names = [text.replace("@", "").split() for text in plain([*keywords])]
+
+    def __missing__(self, spelt: str) -> Word | None:
+        self[spelt] = word = self._read(spelt)
+        return word
+
+    def _read(self, spelt: str) -> Word | None:
+        stem, short = self._english(spelt), len(spelt.encode()) < 3 or len(spelt) < 2
+        if short or spelt[0].isdigit() or "@" in spelt or spelt in self._common:
+            return None
+        if stem in _english_stems("filler") or stem in _english_stems("feeling"):
+            return None
+        if any(_is_name(spelt, name) for name in self._names):
+            return None
+        # In `@acmebank`, the word `bank` is as much a name as a subject.
+        in_name = len(stem) > 3 and any(stem in "".join(name) for name in self._names)
+        return Word(self._stem(spelt), in_name or stem in _english_stems("vague"))
+
+
+def _is_name(spelt: str, name: Sequence[str]) -> bool:
+    """Of `@acmehelp`, so are `acme` and `acmehelpdesk`."""
+    shorter, longer = sorted(["".join(name), spelt], key=len)
+    return spelt in name or (len(shorter) > 3 and longer.startswith(shorter))
+
+
+@lru_cache
+def _english_stems(kind: str) -> frozenset[str]:
+    return frozenset(Stemmer("en").stemWords(_ENGLISH[kind].split()))
+
+
+@lru_cache
+def _common_words(code: str) -> frozenset[str]:
+    if code == "en":  # the library's list has subjects in it, such as `website` and `bill`
+        return frozenset()
+    from stopwordsiso import stopwords
+
+    return frozenset(" ".join(plain([*stopwords(code)])).split())

@@ -1,10 +1,12 @@
 """Whether the top six negative themes name a brand's commonest reasons for complaint.
 
-    python -m tests.bench.themes BRANDS.jsonl [--use tune|check] [--judge labels|model]
+    python -m tests.bench.themes BRANDS.jsonl [--use tune|check|unseen] [--judge labels|model]
 
 Each line of the file has `text`, `target` and `label`. `reasons.json` has the model-labelled
 reasons of 200 complaints a brand, by a digest of the text. They were made before any theme was
-seen, as were the words that count as naming each reason.
+seen, as were the words that count as naming each reason. The method was tuned on three
+brands. The posts of the `check` brands had been read when the English word lists were written;
+those of the `unseen` brands had not.
 
 A theme names a reason "by posts" if more of its labelled posts have that reason than any other,
 and "by name" if its name holds one of the reason's words. Coverage is of all the brand's

@@ -8,11 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from monitor.app.authors import authors as authors
     from monitor.app.classify import classify as classify
     from monitor.app.query import query as query
     from monitor.app.replay import replay as replay
     from monitor.app.report import report as report
     from monitor.app.run import run as run
+    from monitor.app.themes import themes as themes
     from monitor.errors import MonitorError as MonitorError
     from monitor.sentiment.text.features import find_features as find_features
     from monitor.sentiment.vote.classifier import VoteClassifier as VoteClassifier
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "query": "app.query",
+    "themes": "app.themes",
+    "authors": "app.authors",
     "replay": "app.replay",
     "report": "app.report",
     "run": "app.run",

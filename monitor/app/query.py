@@ -1,18 +1,15 @@
-"""Stored results, newest first."""
+"""Stored results, newest first or by reach."""
 
 from collections.abc import Generator
-from contextlib import closing
-from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, get_args
 
 from msgspec.structs import asdict
 
-from monitor.app.filters import Names, Time, make_filter
+from monitor.app.filters import Names, Time, check_limit, make_filter, one_of, with_theme
 from monitor.config import load_settings
-from monitor.errors import UsageError
 from monitor.store.database import open_database
-from monitor.store.read.queries import Filter, find_results, read_series
+from monitor.store.read.queries import Filter, Sort, find_results, read_series
 
 
 def query(
@@ -24,6 +21,10 @@ def query(
     until: Time = None,
     min_confidence: float | None = None,
     search: str | None = None,
+    theme: str | None = None,
+    lang: Names = None,
+    reposts: bool = True,
+    sort: str = "time",
     limit: int | None = None,
     db: str | Path | None = None,
     config: str | Path | None = None,
@@ -31,15 +32,16 @@ def query(
     """Streams the rows of `monitor query`. A bad option or database raises at the call."""
     settings = load_settings(config, db=db, min_confidence=min_confidence)
     least = None if min_confidence is None else settings.min_confidence
-    wanted = make_filter(keywords, source, since, until, "UTC", sentiment, least, search)
-    if limit is not None and not (isinstance(limit, Integral) and 0 <= limit <= 10**15):
-        raise UsageError(f"--limit cannot be {limit!r}: give a whole number from 0 to 10^15")
+    wanted = make_filter(
+        keywords, source, since, until, "UTC", sentiment, least, search, lang=lang, reposts=reposts
+    )
+    order, most = one_of("--sort", sort, get_args(Sort)), check_limit(limit)
 
     def rows() -> Generator[dict[str, Any], None, None]:
         with open_database(settings.db) as database:
+            themed = with_theme(database, wanted, theme, settings.theme)
             yield {}
-            with closing(find_results(database, wanted, limit and int(limit))) as results:
-                yield from map(asdict, results)
+            yield from map(asdict, find_results(database, themed, most, cast(Sort, order)))
 
     stream = rows()
     next(stream)  # opens the database

@@ -57,3 +57,14 @@ Since = Annotated[
 Until = Annotated[
     str | None, Option("--until", metavar="TIME", help="Before this date, ISO time or age.")
 ]
+Sentiments = Annotated[
+    list[str] | None, Option("--sentiment", help="negative, neutral or positive. Repeatable.")
+]
+Search = Annotated[str | None, Option("--search", help="Words that the text must hold.")]
+Theme = Annotated[
+    str | None, Option("--theme", metavar="NAME", help="Only this theme; see `monitor themes`.")
+]
+Langs = Annotated[
+    list[str] | None, Option("--lang", metavar="CODES", help="Only these languages: en,es.")
+]
+Reposts = Annotated[bool, Option("--reposts/--no-reposts", help="Whether reposts count.")]

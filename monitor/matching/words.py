@@ -14,13 +14,15 @@ import numpy as np
 from ahocorasick_rs import BytesAhoCorasick
 from numpy.typing import NDArray
 
+from monitor.matching.folding import UNSPACED, compose
+
 _BETWEEN_TEXTS = b"\xff"  # never part of UTF-8
 _IN_WORD = (ascii_lowercase + digits + "_@").encode()  # so `@refund` is not the word `refund`
 _SPACED = bytes(byte if byte in _IN_WORD or byte > 127 else 32 for byte in range(256))
 _LINK = re.compile(rb"://[^ \xff]*"), re.compile(rb"\.[a-z]{2,6}/[^ \xff]*")
 _BLANKS = bytes.maketrans(b"\t\n\r", b"   ")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xfe][\x80-\xfe]*")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")  # Thai, Lao, Japanese and Chinese
+_UNSPACED = re.compile(f"(?![\uac00-\ud7af])[{UNSPACED}]")  # Korean parts its words
 
 
 def plain(texts: Sequence[str]) -> list[str]:
@@ -29,7 +31,7 @@ def plain(texts: Sequence[str]) -> list[str]:
 
 
 def _plain(texts: Sequence[str]) -> bytes:
-    encoded = (normalize("NFC", text).encode() for text in texts)
+    encoded = ((text if text.isascii() else compose(text)).encode() for text in texts)
     joined = b" \xff ".join(chain([b""], encoded, [b""])).lower().translate(_BLANKS)
     for link in _LINK:
         joined = link.sub(b"", joined)
@@ -39,7 +41,7 @@ def _plain(texts: Sequence[str]) -> bytes:
     return joined.translate(_SPACED)
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=4096)
 def _fold(run: bytes) -> bytes:
     return "".join(map(_fold_character, run.decode())).encode()
 
@@ -48,9 +50,10 @@ def _fold(run: bytes) -> bytes:
 def _fold_character(character: str) -> str:
     """An emoji is a word of its own, and so is each character of a script with no spaces."""
     kind = category(character)
-    if kind == "So" or _UNSPACED.match(character):
+    in_word = kind[0] in "LMN" and character != "\ufe0f"
+    if kind == "So" or (in_word and _UNSPACED.match(character)):
         return f" {character} "
-    if kind[0] in "LMN" and character != "\ufe0f":
+    if in_word:
         return normalize("NFKC", character).casefold()
     return "." if kind[0] in "PS" else " "
 

@@ -11,6 +11,7 @@ from datetime import timedelta
 
 import apprise
 
+from monitor.config import ThemeSettings
 from monitor.errors import MonitorError, UsageError
 from monitor.insight.alerts.wording import explain, message
 from monitor.store.database import Database
@@ -62,15 +63,15 @@ def parse_addresses(urls: Sequence[str]) -> list[Address]:
 class Sender:
     """For one address, so that one that hangs holds up no other."""
 
-    def __init__(self, database: Database, address: Address) -> None:
-        self._database, self._address = database, address
+    def __init__(self, database: Database, address: Address, themes: Sequence[ThemeSettings] = ()) -> None:
+        self._database, self._address, self._themes = database, address, themes
         self.key = address.key(database.id)
 
     def send_due(self) -> None:
         while delivery := claim_delivery(self._database, self.key, LEASE):
             alert = delivery.alert
             try:
-                self._address.send(*message(alert, explain(self._database, alert)))
+                self._address.send(*message(alert, explain(self._database, alert, self._themes)))
             except MonitorError as error:
                 wait = min(FIRST_WAIT * 2 ** min(delivery.attempt - 1, 20), LONGEST_WAIT)
                 postpone(self._database, delivery, wait)

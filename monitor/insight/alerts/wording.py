@@ -1,13 +1,21 @@
 """An alert in words, safe to post in a chat room."""
 
 import re
+from collections.abc import Sequence
 from datetime import timedelta
 from urllib.parse import quote
 
+from msgspec import Struct
+from msgspec.structs import replace
+
+from monitor.config import ThemeSettings
 from monitor.escaping import for_terminal
-from monitor.insight.terms import Reasons, behind_change
+from monitor.insight.periods import DAY
+from monitor.insight.themes import Theme, read_themes
+from monitor.insight.themes.examples import choose_examples, shy_authors
 from monitor.store.database import Database
-from monitor.store.read.queries import Filter
+from monitor.store.read.queries import FIRST, Filter
+from monitor.store.read.samples import StoredPost, read_sample
 from monitor.store.state.alerts import Alert
 
 QUOTED = 200  # characters of a post
@@ -18,6 +26,11 @@ _INERT = str.maketrans(
     {"@": "(at)", "<": "‹", ">": "›", "[": "(", "]": ")", "`": "'", "*": "∗", "\\": "∖"}
 )
 _ENTITY = re.compile(r"&(?=#?\w+;)")
+
+
+class Cause(Struct):
+    theme: Theme | None  # the one that rose most, if any did
+    posts: list[StoredPost]
 
 
 def title(alert: Alert) -> str:
@@ -38,23 +51,40 @@ def headline(alert: Alert) -> str:
     return f"{title(alert)}: {figures(alert)}"
 
 
-def explain(database: Database, alert: Alert) -> Reasons:
-    """The rising terms and a few posts, from what is stored now."""
+def explain(database: Database, alert: Alert, own: Sequence[ThemeSettings] = ()) -> Cause:
+    """Against the day before it, from what is stored now."""
     window = Filter(
         keywords=[alert.keyword],
         sources=[alert.source],
         since=alert.started_at,
         until=alert.raised_at,
     )
-    return behind_change(database, window, negative=alert.kind == "swing")
+    start = alert.started_at
+    day_before = replace(window, since=start - min(DAY, start - FIRST), until=start)
+    rising = [
+        theme
+        for theme in read_themes(database, window, own, earlier=day_before).themes
+        if theme.rising and (alert.kind == "surge" or (theme.net or 0) < 0)
+    ]
+    if theme := max(rising, key=lambda theme: theme.change or 0, default=None):
+        return Cause(theme, theme.examples)
+    mood = ["negative"] if alert.kind == "swing" else []
+    posts = read_sample(database, replace(window, sentiments=mood), 2000).posts
+    shy = shy_authors(posts)
+    return Cause(None, choose_examples([post for post in posts if post.author not in shy]))
 
 
-def message(alert: Alert, reasons: Reasons) -> tuple[str, str]:
+def theme_in_words(theme: Theme) -> str:
+    before = theme.share - (theme.change or 0)
+    return f"{theme.theme}, in {theme.share:.0%} of posts against {abs(before):.0%} before"
+
+
+def message(alert: Alert, cause: Cause) -> tuple[str, str]:
     """The title and the body to send."""
     lines = [figures(alert) + "."]
-    if reasons.terms:
-        lines.append(inert("Rising terms: " + ", ".join(term.term for term in reasons.terms)))
-    for post in reasons.posts:
+    if cause.theme:
+        lines.append(inert(f"Theme: {theme_in_words(cause.theme)}."))
+    for post in cause.posts:
         text = inert(post.text[: 5 * QUOTED])
         lines += ["", f"“{text[:QUOTED]}{'…' * (len(text) > QUOTED)}”"]
         if post.url and post.url.startswith("https://") and len(post.url) <= QUOTED:

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from monitor.config import ThemeSettings
-from monitor.insight.themes.examples import choose_examples
+from monitor.insight.themes.examples import choose_examples, shy_authors
 from monitor.insight.themes.finding import find_themes
 from monitor.matching.words import PhraseSets
 from monitor.store.database import Database
@@ -69,7 +69,7 @@ def read_themes(
     held = phrases.find([post.text for post in before.posts])
     comparable = len(posts) > 0 and len(held) >= LEAST_EARLIER
 
-    themes = []
+    themes, shy = [], shy_authors(posts)
     for theme, now, then in zip(defined, holds.T, held.T, strict=True):
         count, share = int(now.sum()), float(now.sum()) / max(len(posts), 1)
         members = [posts[place] for place in studied if now[place]]
@@ -84,12 +84,20 @@ def read_themes(
                 round(share - float(then.mean()), 4) if comparable else None,
                 comparable and _rise(count, len(now), int(then.sum()), len(then)) >= RISING,
                 theme in own,
-                choose_examples(members),
+                choose_examples([post for post in members if post.author not in shy]),
             )
         )
     themes.sort(key=lambda theme: (-theme.posts, theme.theme))
     covered = float(holds.any(axis=1).sum()) / max(len(posts), 1)
     return Themes(themes, round(len(posts) * weight), round(covered, 4), weight != 1)
+
+
+def define_themes(
+    database: Database, wanted: Filter, own: Sequence[ThemeSettings] = ()
+) -> list[ThemeSettings]:
+    """Every theme that `read_themes` can find, with no counts."""
+    posts = read_sample(database, wanted, SAMPLE, EXACT).posts
+    return find_themes([posts[place] for place in _studied(posts)], own)
 
 
 def period_before(wanted: Filter) -> Filter | None:

@@ -1,15 +1,24 @@
 """Picks posts to quote."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 from monitor.matching.words import plain
+from monitor.store.read.queries import Result
 from monitor.store.read.samples import StoredPost
 
 CONSIDERED = 200  # posts
 READ = 400  # characters of each
 FAIR_LENGTH = 20  # words; a much shorter post explains little, and a longer one is about more
+
+
+def shy_authors(posts: Sequence[Result | StoredPost]) -> set[str | None]:
+    """Those who ask not to be shown; and where profiles are looked up, those not yet known."""
+    on_bluesky = [post for post in posts if post.source == "bluesky"]
+    known = {post.author for post in on_bluesky if post.handle}
+    unknown = {post.author for post in on_bluesky} - known if known else set()
+    return unknown | {post.author for post in posts if post.hidden}
 
 
 def choose_examples(posts: Sequence[StoredPost], count: int = 3) -> list[StoredPost]:

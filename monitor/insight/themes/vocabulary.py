@@ -52,7 +52,7 @@ class Reading:
     def __init__(self, posts: Sequence[StoredPost]) -> None:
         self.spellings: defaultdict[Term, Counter[str]] = defaultdict(Counter)
         keywords = frozenset(post.keyword for post in posts)
-        codes = [(post.lang or "en").partition("-")[0].lower() for post in posts]
+        codes = [post.language for post in posts]
         languages = {code: _Language(code, keywords) for code in set(codes)}
         texts = plain([post.text[:CHARACTERS_READ] for post in posts])
         self.terms = [
@@ -107,8 +107,8 @@ class _Language(dict[str, Word | None]):
 
 def _is_name(spelt: str, name: Sequence[str]) -> bool:
     """Of `@acmehelp`, so are `acme` and `acmehelpdesk`."""
-    shorter, longer = sorted(["".join(name), spelt], key=len)
-    return spelt in name or (len(shorter) > 3 and longer.startswith(shorter))
+    whole = "".join(name)
+    return spelt in name or whole.startswith(spelt) or (len(whole) > 3 and spelt.startswith(whole))
 
 
 @lru_cache

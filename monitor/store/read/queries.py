@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Row, Text, bindparam, func, or_, select
 from monitor.config import Watch
 from monitor.errors import UsageError
 from monitor.store.database import Database
-from monitor.store.schema import SPANS, UNDATED, models, results, totals
+from monitor.store.schema import HAS_REACH, REACH, SPANS, UNDATED, counted, models, results, totals
 from monitor.times import to_text
 
 FIRST = datetime.min.replace(tzinfo=UTC)
@@ -43,6 +43,17 @@ class Result(Struct, gc=False):
     confidence: float
     score: float
     model: str
+    user_label: str | None  # a correction, which `sentiment` shows unless it is `irrelevant`
+    model_sentiment: str | None  # what the model said, beside a correction
+    language: str
+    handle: str | None
+    likes: int | None
+    reposts: int | None
+    followers: int | None
+    repost: int  # this and the rest are 0 or 1
+    reply: int
+    repeat: int  # its author had said the same that day
+    hidden: int  # its author asks not to be shown to people who are logged out
 
 
 COLUMNS = Result.__struct_fields__
@@ -59,15 +70,16 @@ class Filter(Struct, frozen=True, kw_only=True):
     until: datetime | None = None
     min_confidence: float | None = None
     search: str | None = None
-    phrases: Sequence[str] = ()  # a theme's: the text holds one of them
+    phrases: Sequence[str] = ()  # a theme's: the post counts, and holds one of them
     langs: Sequence[str] = ()
     reposts: bool = True
+    counted: bool = False  # leaves out repeats, and posts labelled irrelevant
     max_id: int | None = None
 
     def __post_init__(self) -> None:
         if self.since and self.until and self.since >= self.until:
             raise UsageError("the range is empty: `since` must come before `until`")
-        if re.search("[\0\ud800-\udfff]", "".join([self.search or "", *self.phrases, *self.langs])):
+        if re.search("[\0\ud800-\udfff]", "".join([self.search or "", *self.phrases])):
             raise UsageError("the search holds bytes that are not text")
 
     @property
@@ -124,24 +136,36 @@ class _Order(NamedTuple):
 
 _DATED = _Order(results.c.created_at.is_not(None), results.c.created_at)
 _UNDATED = _Order(results.c.created_at.is_(None), results.c.id)
-_SORTS: dict[Sort, Sequence[_Order]] = {"time": (_DATED, _UNDATED)}
+_SORTS: dict[Sort, Sequence[_Order]] = {
+    "time": (_DATED, _UNDATED),
+    "reach": (
+        _Order(HAS_REACH, REACH),
+        *(_Order(rows & ~HAS_REACH, key) for rows, key in (_DATED, _UNDATED)),
+    ),
+}
 
 
 def find_results(
     database: Database, wanted: Filter, limit: int | None = None, sort: Sort = "time"
 ) -> Generator[Result, None, None]:
-    """Streams them, newest first. Posts with no time come last."""
+    """Streams them, newest first, or by likes plus reposts. Posts with no time come last."""
+    yield from (Result(*row[: len(COLUMNS)]) for row in find_rows(database, wanted, COLUMNS, limit, sort))
+
+
+def find_rows(
+    database: Database, wanted: Filter, columns: Sequence[str], limit: int | None, sort: Sort
+) -> Iterator[Row[*tuple[Any, ...]]]:
+    """The same, as rows that start with these columns."""
     series = read_series(database, wanted)
     most = min(PAGE, HELD // max(len(series), 1) + 10)
     first = min((limit or most) // max(len(series), 1) + 1, most)
 
-    def merged(order: _Order) -> Iterator[Result]:
+    def merged(order: _Order) -> Iterator[Row[*tuple[Any, ...]]]:
         # One index serves every filter: each keyword and source is read in order, then merged.
-        pages = (_pages(database, wanted, COLUMNS, order, one, first, most) for one in series)
-        rows = heapq.merge(*map(chain.from_iterable, pages), key=itemgetter(-2, -1), reverse=True)
-        return (Result(*row[: len(COLUMNS)]) for row in rows)
+        pages = (_pages(database, wanted, columns, order, one, first, most) for one in series)
+        return heapq.merge(*map(chain.from_iterable, pages), key=itemgetter(-2, -1), reverse=True)
 
-    yield from islice(chain.from_iterable(map(merged, _SORTS[sort])), limit)
+    return islice(chain.from_iterable(map(merged, _SORTS[sort])), limit)
 
 
 def scan(database: Database, wanted: Filter, *columns: str) -> Iterator[Rows]:
@@ -163,7 +187,12 @@ def count_results(database: Database, wanted: Filter, most: int) -> int:
 
 def conditions(database: Database, wanted: Filter) -> list[ColumnElement[bool]]:
     """All that the filter asks of a row but its keyword, source, time and phrases."""
-    column, asked = results.c, list[ColumnElement[bool]]()
+    column = results.c
+    asked = [counted(results) if wanted.counted or wanted.phrases else column.excluded == 0]
+    if wanted.langs:
+        asked.append(column.language.in_(wanted.langs))
+    if not wanted.reposts:
+        asked.append(column.repost == 0)
     if wanted.sentiments:
         asked.append(column.sentiment.in_(wanted.sentiments))
     if wanted.min_confidence is not None:

@@ -12,7 +12,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
-from sqlalchemy import Connection, and_, bindparam, func, select, true
+from msgspec.structs import replace
+from sqlalchemy import Connection, and_, bindparam, func, select
 
 from monitor.store.database import Database
 from monitor.store.read.queries import (
@@ -25,7 +26,7 @@ from monitor.store.read.queries import (
     with_phrases,
 )
 from monitor.store.read.sums import cover_filter, from_millis
-from monitor.store.schema import SPANS, UNDATED, results, totals
+from monitor.store.schema import SPANS, UNDATED, counted, results, totals
 from monitor.times import to_text
 
 RUN = 20  # posts, at least
@@ -41,7 +42,9 @@ class StoredPost(Struct, gc=False):
     post_id: str
     created_at: str | None
     author: str | None
-    lang: str | None
+    handle: str | None
+    hidden: int
+    language: str
     url: str | None
     text: str
     sentiment: str
@@ -73,11 +76,11 @@ _PERIODS = (
 
 
 def read_sample(database: Database, wanted: Filter, size: int, whole: int = 0) -> Sample:
-    """Of about `size` stored posts, those that fit and have their text, each post once.
+    """Of about `size` stored posts, those that count, fit and have their text, each post once.
 
     If the range has no more than `size` or `whole` stored posts, it takes them all.
     """
-    series = read_series(database, wanted)
+    series, wanted = read_series(database, wanted), replace(wanted, counted=True)
     with database.reading() as connection:
         periods = [
             period
@@ -102,9 +105,9 @@ def _draw(database: Database, wanted: Filter, periods: Sequence[_Period], size: 
     """Each row ends with whether it fits the filter."""
     time = results.c.created_at
     posts = (
-        select(*results.c[_FIELDS], and_(true(), *conditions(database, wanted)))
+        select(*results.c[_FIELDS], and_(*conditions(database, wanted)))
         .filter_by(**ONE_SERIES)
-        .where(results.c.id * 40_493 % SHUFFLE < bindparam("below"))
+        .where(counted(results), results.c.id * 40_493 % SHUFFLE < bindparam("below"))
         .order_by(time, results.c.id)
         .limit(bindparam("count"))
     )

@@ -40,10 +40,12 @@ class WordJudge:
         return Verdicts(labels, confidence, np.eye(3)[labels] * 0.7 + 0.1, [self.name] * len(texts))
 
 
-def feed(db, events, keywords=("acme",), min_confidence=0.8, judge=None, size=5000, gaps=()):
+def feed(
+    db, events, keywords=("acme",), min_confidence=0.8, judge=None, size=5000, gaps=(), lang="en"
+):
     """Commits the events in batches of `size`, and returns their outcomes."""
     watches = [Watch(each) if isinstance(each, str) else each for each in keywords]
-    matcher, writer = Matcher(watches, "en"), Writer(db, min_confidence, watches, "test")
+    matcher, writer = Matcher(watches, lang), Writer(db, min_confidence, watches, "test")
     events, outcomes = list(events), Counter()
     for start in range(0, len(events) or 1, size):
         batch = Batch(events[start : start + size], Checkpoint("replay", gaps=list(gaps)))

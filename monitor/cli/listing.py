@@ -14,7 +14,16 @@ from monitor.cli.output import output_format, say, write_rows
 commands = typer.Typer()
 
 TABLE_COLUMNS = ("created_at", "keyword", "source", "sentiment", "confidence", "author", "text")
-REACH_COLUMNS = ("likes", "reposts", "followers", "created_at", "keyword", "sentiment", "author", "text")
+REACH_COLUMNS = (
+    "likes",
+    "reposts",
+    "followers",
+    "created_at",
+    "keyword",
+    "sentiment",
+    "author",
+    "text",
+)
 TERMINAL_ROWS = 50
 
 
@@ -30,7 +39,9 @@ def query(
     theme: options.Theme = None,
     lang: options.Langs = None,
     reposts: options.Reposts = True,
-    sort: Annotated[str, Option(metavar="time|reach", help="Reach is likes plus reposts.")] = "time",
+    sort: Annotated[
+        str, Option(metavar="time|reach", help="Reach is likes plus reposts.")
+    ] = "time",
     limit: Annotated[
         int | None,
         Option(help=f"At most this many rows. A table on a terminal stops at {TERMINAL_ROWS}."),

@@ -99,7 +99,9 @@ def main():
     rows = [json.loads(line) for line in args.file.open(encoding="utf-8")]
     for brand, about in json.loads(Path(__file__).with_name("reasons.json").read_text()).items():
         if about["use"] == args.use:
-            measure(brand, about["reasons"], [r for r in rows if r["target"].lower() == brand], judge)
+            measure(
+                brand, about["reasons"], [r for r in rows if r["target"].lower() == brand], judge
+            )
 
 
 if __name__ == "__main__":

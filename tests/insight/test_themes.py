@@ -41,7 +41,11 @@ def test_themes_are_subjects_and_their_counts_are_the_posts_that_a_click_lists(d
     named = {theme.theme.replace("batteries", "battery"): theme for theme in found.themes}
     assert named.keys() == {"battery", "refunds", "gift card"}
     assert {*named["battery"].phrases} == {"battery", "batteries"}
-    for name, clue, net in (("battery", "batter", -1), ("refunds", "refund", -1), ("gift card", "gift", 1)):
+    for name, clue, net in (
+        ("battery", "batter", -1),
+        ("refunds", "refund", -1),
+        ("gift card", "gift", 1),
+    ):
         theme, ids = named[name], {p.post_id for p in posts if clue in p.text.lower()}
         listed = Filter(phrases=theme.phrases)
         assert {row.post_id for row in find_results(db, listed)} == ids
@@ -90,7 +94,11 @@ def test_change_needs_an_earlier_period_and_only_a_new_subject_rises(sqlite):
     ("lang", "texts", "phrases"),
     [
         ("es", ("el envío de acme no está aquí", "para los envíos, acme es así"), "envío envíos"),
-        ("de", ("die Lieferung von acme ist nicht da", "acme und Lieferungen"), "lieferung lieferungen"),
+        (
+            "de",
+            ("die Lieferung von acme ist nicht da", "acme und Lieferungen"),
+            "lieferung lieferungen",
+        ),
         ("ru", ("Доставка от acme уже была", "это acme, но доставки нет"), "доставка доставки"),
         ("sw", ("mkopo wa acme", "acme na mkopo kwa sasa"), "mkopo"),
     ],
@@ -128,7 +136,11 @@ def test_shy_authors_count_but_are_never_examples(sqlite):
 @pytest.mark.parametrize(
     ("phrase", "holds", "lacks"),
     [
-        ("cc", ["CC", "my cc's", "#cc😡", "“cc”"], ["account", "@cc", "a.co/cc", "http://cc", "ccé"]),
+        (
+            "cc",
+            ["CC", "my cc's", "#cc😡", "“cc”"],
+            ["account", "@cc", "a.co/cc", "http://cc", "ccé"],
+        ),
         ("gift card", ["Gift\n card", "gift-card", "gift\xa0card"], ["gift. Card", "gift cards"]),
         ("can't log*", ["CAN’T login", "can't log in"], ["cant login", "can't blog"]),
         ("Straße", ["STRASSE"], ["strassen"]),

@@ -21,7 +21,7 @@ from tests.support import NOON, feed, post
 def test_the_sample_is_bounded_even_and_repeatable(db, time):
     posts = [post(n, "bolt" if n % 4 == 0 else "acme", created_at=time(n)) for n in range(4000)]
     feed(db, posts, ["acme", "bolt"])
-    sample, weight = read_sample(db, Filter(), 800)
+    sample, weight, _ = read_sample(db, Filter(), 800)
     assert sample == read_sample(db, Filter(), 800).posts
     assert len(sample) * weight == pytest.approx(4000)
     assert 720 <= len(sample) <= 800

@@ -63,7 +63,9 @@ def parse_addresses(urls: Sequence[str]) -> list[Address]:
 class Sender:
     """For one address, so that one that hangs holds up no other."""
 
-    def __init__(self, database: Database, address: Address, themes: Sequence[ThemeSettings] = ()) -> None:
+    def __init__(
+        self, database: Database, address: Address, themes: Sequence[ThemeSettings] = ()
+    ) -> None:
         self._database, self._address, self._themes = database, address, themes
         self.key = address.key(database.id)
 

@@ -17,7 +17,7 @@ from monitor.insight.themes.finding import find_themes
 from monitor.matching.words import PhraseSets
 from monitor.store.database import Database
 from monitor.store.read.queries import FIRST, Filter
-from monitor.store.read.samples import Sample, StoredPost, read_sample
+from monitor.store.read.samples import StoredPost, read_sample
 
 EXACT = 100_000  # stored posts; a range with more is sampled
 SAMPLE = 30_000
@@ -57,16 +57,16 @@ def read_themes(
     earlier: Filter | None = None,
 ) -> Themes:
     """The user's own, and up to `limit` more. `earlier` is by default the period before."""
-    posts, weight = read_sample(database, wanted, SAMPLE, EXACT)
+    posts, weight, keywords = read_sample(database, wanted, SAMPLE, EXACT)
     studied = _studied(posts)
-    defined = [*own, *find_themes([posts[place] for place in studied], own)[:limit]]
+    defined = [*own, *find_themes([posts[place] for place in studied], keywords, own)[:limit]]
     phrases = PhraseSets([theme.phrases for theme in defined])
     holds = phrases.find([post.text for post in posts])
     signs = np.array([_SIGNS[post.sentiment] for post in posts])
 
     earlier = earlier or period_before(wanted)
-    before = read_sample(database, earlier, EARLIER_SAMPLE) if earlier else Sample([], 1)
-    held = phrases.find([post.text for post in before.posts])
+    before = read_sample(database, earlier, EARLIER_SAMPLE).posts if earlier else []
+    held = phrases.find([post.text for post in before])
     comparable = len(posts) > 0 and len(held) >= LEAST_EARLIER
 
     themes, shy = [], shy_authors(posts)
@@ -96,8 +96,8 @@ def define_themes(
     database: Database, wanted: Filter, own: Sequence[ThemeSettings] = ()
 ) -> list[ThemeSettings]:
     """Every theme that `read_themes` can find, with no counts."""
-    posts = read_sample(database, wanted, SAMPLE, EXACT).posts
-    return find_themes([posts[place] for place in _studied(posts)], own)
+    posts, _, keywords = read_sample(database, wanted, SAMPLE, EXACT)
+    return find_themes([posts[place] for place in _studied(posts)], keywords, own)
 
 
 def period_before(wanted: Filter) -> Filter | None:

@@ -38,7 +38,8 @@ def choose_examples(posts: Sequence[StoredPost], count: int = 3) -> list[StoredP
     chosen: list[tuple[StoredPost, frozenset[str]]] = []
     for post, its in sorted(zip(posts, words, strict=True), key=merit, reverse=True):
         if len(chosen) < count and not any(
-            (post.author and post.author == other.author) or 2 * len(its & theirs) > len(its | theirs)
+            (post.author and post.author == other.author)
+            or 2 * len(its & theirs) > len(its | theirs)
             for other, theirs in chosen
         ):
             chosen.append((post, its))

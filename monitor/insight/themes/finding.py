@@ -1,7 +1,7 @@
 """Finds themes: the term that most posts use, with those that keep it company; then the next."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, compress, islice
 from typing import NamedTuple
 
@@ -31,10 +31,12 @@ class _Candidate(NamedTuple):
     stems: frozenset[str]  # none for a subject, which is whole and joins no other
 
 
-def find_themes(posts: Sequence[StoredPost], own: Sequence[ThemeSettings]) -> list[ThemeSettings]:
+def find_themes(
+    posts: Sequence[StoredPost], keywords: Collection[str], own: Sequence[ThemeSettings]
+) -> list[ThemeSettings]:
     """Those beyond the user's own, the same each time."""
     subjects = _beyond(find_subjects(posts), own)
-    reading = Reading(posts)
+    reading = Reading(posts, keywords)
     counts = Counter(chain.from_iterable(reading.terms))
     terms = sorted((t for t in counts if counts[t] >= LEAST_AUTHORS), key=lambda t: (-counts[t], t))
     stems = {reading.as_theme(term): frozenset(term) for term in terms[:CANDIDATES]}

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from importlib.resources import files
@@ -49,9 +49,8 @@ class Word(NamedTuple):
 class Reading:
     """The terms of some posts, and the ways that each term was spelt."""
 
-    def __init__(self, posts: Sequence[StoredPost]) -> None:
+    def __init__(self, posts: Sequence[StoredPost], keywords: Collection[str]) -> None:
         self.spellings: defaultdict[Term, Counter[str]] = defaultdict(Counter)
-        keywords = frozenset(post.keyword for post in posts)
         codes = [post.language for post in posts]
         languages = {code: _Language(code, keywords) for code in set(codes)}
         texts = plain([post.text[:CHARACTERS_READ] for post in posts])
@@ -80,7 +79,7 @@ class Reading:
 class _Language(dict[str, Word | None]):
     """Gives None for a word that says nothing of the subject. English turns up in any language."""
 
-    def __init__(self, code: str, keywords: Iterable[str]) -> None:
+    def __init__(self, code: str, keywords: Collection[str]) -> None:
         self._english = Stemmer("en").stemWord
         self._stem = str
         with suppress(KeyError):  # Snowball covers some thirty languages

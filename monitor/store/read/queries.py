@@ -149,7 +149,9 @@ def find_results(
     database: Database, wanted: Filter, limit: int | None = None, sort: Sort = "time"
 ) -> Generator[Result, None, None]:
     """Streams them, newest first, or by likes plus reposts. Posts with no time come last."""
-    yield from (Result(*row[: len(COLUMNS)]) for row in find_rows(database, wanted, COLUMNS, limit, sort))
+    yield from (
+        Result(*row[: len(COLUMNS)]) for row in find_rows(database, wanted, COLUMNS, limit, sort)
+    )
 
 
 def find_rows(

@@ -54,6 +54,7 @@ class StoredPost(Struct, gc=False):
 class Sample(NamedTuple):
     posts: list[StoredPost]  # in order of arrival
     weight: float  # how many posts each stands for: 1 if these are all
+    keywords: frozenset[str]
 
 
 class _Period(NamedTuple):
@@ -96,9 +97,9 @@ def read_sample(database: Database, wanted: Filter, size: int, whole: int = 0) -
         rows, weight = iter(fitting), stored / max(len(drawn), 1)
     posts = [StoredPost(*row[: len(_FIELDS)]) for row in rows if row[_TEXT] is not None]
     posts.sort(key=attrgetter("id"))
-    if len({keyword for keyword, _ in series}) > 1:
+    if len(keywords := frozenset(post.keyword for post in posts)) > 1:
         posts = list({(post.source, post.post_id, post.text): post for post in posts}.values())
-    return Sample(posts, weight)
+    return Sample(posts, weight, keywords)
 
 
 def _draw(database: Database, wanted: Filter, periods: Sequence[_Period], size: int) -> Rows:

@@ -44,7 +44,7 @@ def counted(db):
 def test_a_result_at_the_threshold_is_stored_whole(db):
     full = post(1, "Acme is\nmaybe good 😂", lang="en", url="https://example.com/1")
     assert feed(db, [full], min_confidence=4 / 7) == {Outcome.STORED: 1}
-    assert [astuple(row) for row in find_results(db, Filter())] == [
+    assert [astuple(row)[:13] for row in find_results(db, Filter())] == [
         (
             *(1, "acme", "x", "1", "2027-01-02T12:00:01.000Z", "user1", "en"),
             *("https://example.com/1", "Acme is\nmaybe good 😂", "positive", 4 / 7, 0.7, "words"),

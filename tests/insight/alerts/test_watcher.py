@@ -278,7 +278,7 @@ def test_no_post_can_ping_or_plant_a_link(sqlite, server):
     with watching(sqlite, server.url):
         feed(sqlite, posts)
     body = server.taken[0]["message"]
-    assert "recall" in body.splitlines()[1]
+    assert body.splitlines()[1].startswith("Theme: outages, in ")
     assert "(at)everyone ‹!channel›" in body
     assert "https://m.example/%40here/1" in body
     assert not any(danger in body for danger in ("@", "<", "&lt;", "](", "evil.example", "\x1b"))

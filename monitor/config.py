@@ -85,6 +85,7 @@ class XSettings(Section, frozen=True):
     max_posts_per_day: Annotated[int, Meta(ge=1)]
     price_per_post: Annotated[float, Meta(ge=0)]
     rule_filter: str
+    history: Duration | None
     idle_timeout: Duration
 
 
@@ -125,6 +126,7 @@ class Settings(Section, frozen=True):
     db: Filled
     lock_timeout: Duration
     retention: Duration | None
+    history: Duration | None
     forget_after: Duration | None
     audit_sample: bool
     model: str
@@ -264,6 +266,7 @@ def _dotted(table: Table) -> Iterator[tuple[str, object]]:
 
 def _validate(origin: str, table: Table) -> Settings:
     table = table | {name: None for name in ("retention", "forget_after") if table[name] == ""}
+    table = _with_history(table) | {"x": _with_history(table["x"])}
     for name in ("lang", "model_lang"):
         typed = ",".join(map(str, table[name])) if isinstance(table[name], list) else table[name]
         try:
@@ -271,6 +274,12 @@ def _validate(origin: str, table: Table) -> Settings:
         except UsageError as error:
             raise UsageError(f"{origin}: {name}: {error}") from None
     return _convert(origin, table, Settings)
+
+
+def _with_history(table: Table) -> Table:
+    """Unlike other durations, it may be 0."""
+    is_zero = isinstance(table, dict) and re.fullmatch("[0:]+ ?[a-z]*", str(table["history"]))
+    return table | {"history": None} if is_zero else table
 
 
 def _convert(origin: str, table: Table, kind: type[Part]) -> Part:

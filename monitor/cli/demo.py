@@ -15,7 +15,9 @@ commands = typer.Typer()
 NEXT_STEPS = {
     "serve": "the dashboard",
     "report --every 1h": "the mood, hour by hour",
-    "query --sentiment negative --limit 10": "the latest complaints",
+    "themes --sentiment negative": "what people complain about",
+    "query --sort reach --limit 10": "the posts that travelled furthest",
+    "digest --since 12h --output digest.html": "one page to pass on",
 }
 
 

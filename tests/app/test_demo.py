@@ -2,7 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.app.demo import WATCHES, invented_day
+from monitor.app.demo import WATCHES
+from monitor.app.demo.feed import invented_day
 from monitor.insight.alerts.detection import find_alerts
 from monitor.insight.alerts.wording import explain
 from monitor.sentiment.vote.ensemble import load_ensemble

@@ -19,7 +19,8 @@ LEAST_AUTHORS = 3
 COMPANIONS = 6
 TOGETHER = 0.5  # a companion has at least this share of its posts in the theme,
 LIFT = 2.5  # which is this many times what chance would give,
-SURE = 4.0  # and this many standard deviations above it
+ENOUGH = 0.7  # or this share,
+SURE = 4.0  # and this many standard deviations above chance
 ALIKE = 0.5  # a term with this share of its posts in one theme starts no other
 NAMING = 0.4  # a pair names the theme if this share of the first term's posts use it
 
@@ -79,12 +80,12 @@ def _grow(candidates: Sequence[_Candidate], uses: Flags, taken: Flags) -> Iterat
         inside, chance = matrix @ uses[first], uses[first].mean()
         expected = chance * sizes
         surprise = (inside - expected) / np.sqrt(expected * (1 - chance) + 0.5)
-        close = (inside >= TOGETHER * sizes) & (inside >= LIFT * expected) & (surprise >= SURE)
-        group = [first]
-        for other in np.flatnonzero(joiners & close).tolist():
-            if len(group) <= COMPANIONS and not any(_holds(candidates, other, t) for t in group):
+        least = np.clip(LIFT * chance, TOGETHER, ENOUGH) * sizes
+        group, members = [first], uses[first]
+        for other in np.flatnonzero(joiners & (inside >= least) & (surprise >= SURE)).tolist():
+            if len(group) <= COMPANIONS and (uses[other] & ~members).any():
                 group.append(other)
-        members = uses[group].any(axis=0)
+                members = members | uses[other]
         joiners[group] = False
         starters &= matrix @ members < ALIKE * sizes
         covered |= members

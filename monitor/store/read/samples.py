@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from math import ceil
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import Connection, and_, bindparam, func, select
+from sqlalchemy import Connection, Row, and_, bindparam, func, select
 
 from monitor.store.database import Database
 from monitor.store.read.queries import (
@@ -90,11 +90,12 @@ def read_sample(database: Database, wanted: Filter, size: int, whole: int = 0) -
             for period in _periods(connection, keyword, source, span, start // 1000, end // 1000)
         ]
     if (stored := sum(period.stored for period in periods)) <= max(size, whole):
-        rows, weight = chain.from_iterable(scan(database, wanted, *_FIELDS)), 1.0
+        pages, weight = scan(database, wanted, *_FIELDS), 1.0
     else:
         drawn = _draw(database, wanted, periods, size)
         fitting = with_phrases([row for row in drawn if row[-1]], wanted, _TEXT)
-        rows, weight = iter(fitting), stored / max(len(drawn), 1)
+        pages, weight = iter([fitting]), stored / max(len(drawn), 1)
+    rows = chain.from_iterable(pages)
     posts = [StoredPost(*row[: len(_FIELDS)]) for row in rows if row[_TEXT] is not None]
     posts.sort(key=attrgetter("id"))
     if len(keywords := frozenset(post.keyword for post in posts)) > 1:
@@ -117,7 +118,7 @@ def _draw(database: Database, wanted: Filter, periods: Sequence[_Period], size: 
     stored, run = sum(period.stored for period in periods), max(RUN, size // RUNS)
     runs = ceil(size / run)
     ranks = [(stored * (2 * number + 1) // runs - run) // 2 for number in range(runs)]
-    found = {}
+    found: dict[int, Row[*tuple[Any, ...]]] = {}
     with database.reading() as connection:
         for period, hits in Counter(_locate(connection, periods, ranks)).items():
             # Reads on from the period's start, of the posts whose scattered id is `below`.

@@ -1,4 +1,4 @@
-"""A database at a glance: what it holds, and the periods, gaps and alerts of a range."""
+"""A database at a glance: what it holds, and the periods, gaps, alerts and posts of a range."""
 
 from datetime import UTC, datetime
 
@@ -11,13 +11,21 @@ from monitor.insight.periods import fitting_length, parse_zone
 from monitor.insight.totals import PeriodTotals, period_totals, time_range
 from monitor.records import Gap
 from monitor.store.database import Database
-from monitor.store.read.queries import Filter, read_series
-from monitor.store.read.sums import read_extent
+from monitor.store.read.queries import (
+    Filter,
+    Result,
+    count_results,
+    find_results,
+    read_last_id,
+    read_series,
+)
+from monitor.store.read.sums import read_extent, read_sums
 from monitor.store.state.alerts import Alert, read_alerts
 from monitor.store.state.feeds import oldest_first
 from monitor.times import parse_duration
 
 FITTING_PERIODS = 75
+MOST_COUNTED = 10_000
 
 
 class Status(Struct):
@@ -41,6 +49,17 @@ class Timeline(Struct):
     periods: list[PeriodTotals] = []
     gaps: list[Gap] = []
     alerts: list[Alert] = []
+
+
+class Posts(Struct):
+    """A page of results. A post that names two keywords has two of them, and counts once."""
+
+    posts: list[Result]
+    more: bool  # whether a higher offset would give others
+    count: int
+    counted_all: bool
+    unsure: int  # in the same keywords and times, with no text to list
+    last_id: int
 
 
 def read_status(database: Database) -> Status:
@@ -67,3 +86,16 @@ def read_timeline(database: Database, wanted: Filter, every: str | None, tz: str
         gaps=oldest_first(gaps_by_keyword(database, wanted)),
         alerts=read_alerts(database, wanted),
     )
+
+
+def read_posts(database: Database, wanted: Filter, limit: int, offset: int) -> Posts:
+    last_id = read_last_id(database) if wanted.max_id is None else wanted.max_id
+    wanted = replace(wanted, max_id=last_id)
+    found = list(find_results(database, wanted, offset + limit + 1))
+    if more := len(found) > offset + limit:
+        count = count_results(database, wanted, MOST_COUNTED)
+    else:  # which spares a search for a rare word a second reading of everything
+        count = len({(result.source, result.post_id, result.text) for result in found})
+    unsure = sum(sums.posts - sums.stored for sums in read_sums(database, wanted).values())
+    page = found[offset : offset + limit]
+    return Posts(page, more, count, count < MOST_COUNTED, unsure, last_id)

@@ -3,24 +3,24 @@
 An unknown parameter is refused, as a misspelt one would mislead.
 """
 
-from collections.abc import Iterator
-from itertools import islice
+import asyncio
+from collections.abc import AsyncIterator, Iterator
 from operator import attrgetter
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from msgspec import Struct
 from msgspec.structs import astuple, replace
 from pydantic import BaseModel, BeforeValidator, Field
 
 from monitor.app.filters import make_filter
-from monitor.app.overview import Status, Timeline, read_status, read_timeline
+from monitor.app.overview import Posts, Status, Timeline, read_posts, read_status, read_timeline
+from monitor.exporting import MEDIA_TYPES
 from monitor.insight.terms import Sides, Term, behind_change, behind_sides, rising_terms
 from monitor.insight.totals import KeywordTotals, Totals, keyword_totals
 from monitor.store.database import Database, open_database
-from monitor.store.read.queries import COLUMNS, Filter, Result, find_results
+from monitor.store.read.queries import COLUMNS, Filter, find_results
 from monitor.store.state.alerts import Alert, read_alerts
-from monitor.web.replies import Download, described, reply
+from monitor.web.replies import Download, as_file, described, reply
 
 router = APIRouter()
 
@@ -34,7 +34,24 @@ def _open(request: Request) -> Iterator[Database]:
         yield database
 
 
-Opened = Annotated[Database, Depends(_open)]
+async def _while_wanted(
+    request: Request, database: Annotated[Database, Depends(_open)]
+) -> AsyncIterator[Database]:
+    """Stops reading when the client hangs up, as the page does when its question changes."""
+
+    async def interrupt_at_hang_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        database.interrupt()
+
+    watching = asyncio.create_task(interrupt_at_hang_up())
+    try:
+        yield database
+    finally:
+        watching.cancel()
+
+
+Opened = Annotated[Database, Depends(_while_wanted)]
 
 
 class Scope(BaseModel, extra="forbid"):
@@ -81,13 +98,9 @@ class Search(Scope):
 class Page(Search):
     limit: int = Field(50, ge=1, le=1000, description="At most this many posts.")
     offset: int = Field(0, ge=0, le=10_000, description="Skip this many of the newest.")
-
-
-class Results(Struct):
-    """Newest first. `more` tells whether a higher offset would give others."""
-
-    posts: list[Result]
-    more: bool
+    max_id: int | None = Field(
+        None, ge=0, lt=2**63, description="An earlier answer's `last_id`: leaves out posts since."
+    )
 
 
 @router.get("/status", responses={200: described(Status)})
@@ -108,13 +121,16 @@ def timeline(database: Opened, asked: Annotated[Periods, Query()]) -> Response:
     return reply(read_timeline(database, asked.filter(), asked.every, asked.tz))
 
 
-@router.get("/timeline.csv", response_class=Download)
-def timeline_csv(database: Opened, asked: Annotated[Periods, Query()]) -> Response:
+@router.get("/timeline.xlsx", name="timeline_xlsx", **as_file(MEDIA_TYPES["xlsx"]))
+@router.get("/timeline.csv", **as_file(MEDIA_TYPES["csv"]))
+def timeline_csv(
+    request: Request, database: Opened, asked: Annotated[Periods, Query()]
+) -> Response:
     """Volume and mood, with a row per keyword and period."""
     periods = read_timeline(database, asked.filter(), asked.every, asked.tz).periods
     figures = attrgetter(*Totals.__struct_fields__)
     rows = ((p.start.isoformat(), p.end.isoformat(), *figures(p)) for p in periods)
-    return Download("timeline.csv", ("start", "end", *Totals.__struct_fields__), rows)
+    return Download(request, ("start", "end", *Totals.__struct_fields__), rows)
 
 
 @router.get("/alerts", responses={200: described(list[Alert])})
@@ -137,16 +153,15 @@ def sides(database: Opened, asked: Annotated[Scope, Query()]) -> Response:
     return reply(behind_sides(database, asked.filter()))
 
 
-@router.get("/posts", responses={200: described(Results)})
+@router.get("/posts", responses={200: described(Posts)})
 def posts(database: Opened, asked: Annotated[Page, Query()]) -> Response:
     """Stored posts, newest first. Those with no time come last."""
-    results = find_results(database, asked.filter(), asked.offset + asked.limit + 1)
-    found = list(islice(results, asked.offset, None))
-    return reply(Results(found[: asked.limit], more=len(found) > asked.limit))
+    wanted = replace(asked.filter(), max_id=asked.max_id)
+    return reply(read_posts(database, wanted, asked.limit, asked.offset))
 
 
-@router.get("/posts.csv", response_class=Download)
-def posts_csv(database: Opened, asked: Annotated[Search, Query()]) -> Response:
+@router.get("/posts.xlsx", name="posts_xlsx", **as_file(MEDIA_TYPES["xlsx"]))
+@router.get("/posts.csv", **as_file(MEDIA_TYPES["csv"]))
+def posts_csv(request: Request, database: Opened, asked: Annotated[Search, Query()]) -> Response:
     """Every stored post that fits, newest first."""
-    rows = (astuple(result) for result in find_results(database, asked.filter()))
-    return Download("posts.csv", COLUMNS, rows)
+    return Download(request, COLUMNS, map(astuple, find_results(database, asked.filter())))

@@ -1,7 +1,7 @@
 """Puts the routes and the page's files together, and turns failures into answers."""
 
 import mimetypes
-from importlib.metadata import distribution, version
+from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -36,12 +36,6 @@ def create_app(location: str) -> FastAPI:
     app.include_router(probes.router)
 
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text
-    plotly = StaticFiles(directory=str(distribution("plotly").locate_file("plotly/package_data")))
-
-    @app.get("/plotly.js", include_in_schema=False)
-    async def chart_library(request: Request) -> Response:
-        return await plotly.get_response("plotly.min.js", request.scope)
-
     app.mount("/", StaticFiles(directory=PAGE, html=True))
     app.openapi().setdefault("components", {}).setdefault("schemas", {}).update(COMPONENTS)
     return app

@@ -1,5 +1,6 @@
 """What other programs watch the monitor by: a health check, and metrics for Prometheus."""
 
+import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
@@ -36,10 +37,15 @@ class Health(Struct):
 
 @router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", responses={200: described(Health), 503: described(Health, "Unhealthy")})
-def healthz(request: Request) -> Response:
+async def healthz(request: Request) -> Response:
     """200 if the database can be read and every live source is healthy, and otherwise 503."""
+    # Not on the API's threads, which slow searches may all have taken.
+    return await asyncio.to_thread(_health, request.app.state.location)
+
+
+def _health(location: str) -> Response:
     try:
-        with open_database(request.app.state.location) as database:
+        with open_database(location) as database:
             sources = read_health(database)
     except MonitorError as error:
         return reply(Health(False, str(error), []), 503)

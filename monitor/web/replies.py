@@ -1,21 +1,20 @@
-"""The shapes of the API's answers, as JSON, as CSV and as OpenAPI schemas."""
+"""The shapes of the API's answers, as JSON, as files and as OpenAPI schemas."""
 
 from codecs import BOM_UTF8
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
 import msgspec
-from fastapi import Response
+from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from msgspec import Struct
 from starlette.types import Receive, Scope, Send
 
-from monitor.escaping import for_csv
+from monitor.errors import MonitorError
+from monitor.exporting import MEDIA_TYPES, Row, paged, render
 
-ROWS_PER_CHUNK = 1000
-Rows = Generator[Sequence[object], None, None]
 Schema = dict[str, Any]
 COMPONENTS: dict[str, Schema] = {}  # every struct that `described` has met, by name
 
@@ -27,23 +26,28 @@ class Problem(Struct):
 
 
 class Download(StreamingResponse):
-    """Streams CSV in which no cell is a formula. However it ends, the rows are closed."""
+    """A table, as the kind of file that the request's path ends in. No cell is a formula."""
 
-    media_type = "text/csv"
-
-    def __init__(
-        self, name: str, header: Sequence[str], rows: Rows, status_code: int = 200
-    ) -> None:
-        self._rows = rows
-        chunks = iter(lambda: for_csv(islice(rows, ROWS_PER_CHUNK)).encode(), b"")
-        # The first is read now, while a failure can still set the status. Excel needs the mark.
-        content = chain([BOM_UTF8, for_csv([header]).encode(), next(chunks, b"")], chunks)
-        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-        super().__init__(content, status_code, headers)
+    def __init__(self, request: Request, header: Sequence[str], rows: Iterable[Row]) -> None:
+        name = request.url.path.rpartition("/")[2]
+        form = name.rpartition(".")[2]
+        chunks = render(form, header, paged(rows))
+        # The first rows are read now, while a failure can still set the status.
+        first = [BOM_UTF8 * (form == "csv"), *islice(chunks, 2)]  # Excel needs the mark
+        super().__init__(chain(first, chunks), 200, attached(name), MEDIA_TYPES[form])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with closing(self._rows):
+        with suppress(MonitorError):  # too late to say so; the server breaks the download off
             await super().__call__(scope, receive, send)
+
+
+def attached(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+def as_file(media_type: str) -> dict[str, Any]:
+    """The options of a route that gives a download."""
+    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
 
 
 def reply(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

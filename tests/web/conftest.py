@@ -16,6 +16,10 @@ QUIET = [
     "--disable-quic",
     "--disable-sync",
 ]
+BROWSERS = {
+    "chromium": (("chromium", "chromium-browser", "google-chrome"), {"args": QUIET}),
+    "firefox": (("firefox-esr", "firefox"), {"channel": "moz-firefox"}),
+}
 
 
 @pytest.fixture
@@ -37,14 +41,21 @@ def db():
         yield database
 
 
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    if not (program := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("there is no Chromium on the PATH")
+@pytest.fixture(scope="package")
+def playwright():
     expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+    with sync_playwright() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="package", params=BROWSERS)
+def browser(request, playwright):
+    """The system's own: Playwright drives an unpatched Firefox over WebDriver BiDi."""
+    programs, options = BROWSERS[request.param]
+    if not (program := next(filter(None, map(shutil.which, programs)), None)):
+        pytest.skip(f"there is no {request.param} on the PATH")
+    with getattr(playwright, request.param).launch(executable_path=program, **options) as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -54,11 +65,11 @@ def visit(browser):
     with ExitStack() as stack:
 
         def open_page(url, **options):
-            home = str(httpx.URL(str(url)).copy_with(raw_path=b"/"))
+            home = httpx.URL(str(url)).netloc
             usual = {"locale": "en-GB", "timezone_id": "UTC"}
             page = stack.enter_context(browser.new_context(**usual | options)).new_page()
-            page.on("pageerror", faults.append)
-            page.on("request", lambda sent: sent.url.startswith(home) or faults.append(sent.url))
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("request", lambda r: httpx.URL(r.url).netloc == home or faults.append(r.url))
             page.clock.install()
             page.goto(str(url), wait_until="domcontentloaded")
             return page

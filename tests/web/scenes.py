@@ -28,10 +28,10 @@ def old_archive(db):
     save_alerts(db, [Alert("acme", "x", "swing", at(180), at(195), at(240), 15, 14.0, 1.0, 0.1)])
 
 
-def beat(db, state=State.LIVE, detail="", age=timedelta(), keyword="acme"):
-    """A monitor on X that last spoke `age` ago."""
+def beat(db, state=State.LIVE, detail="", age=timedelta(), keyword="acme", source="x"):
+    """A monitor that last spoke `age` ago."""
     then = datetime.now(UTC) - age
     where = this_machine(), os.getpid()
     save_heartbeats(
-        db, [Heartbeat("run", "x", (keyword,), *where, then, then, state, detail, then)]
+        db, [Heartbeat("run", source, (keyword,), *where, then, then, state, detail, then)]
     )

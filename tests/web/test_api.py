@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from python_calamine import load_workbook
 
 from monitor.conditions import State
 from monitor.escaping import unguard_cell
@@ -95,6 +96,11 @@ def test_exports_hold_every_row_and_no_formula(db, serve):
     rows = rows_of(response)
     assert [unguard_cell(row["text"]) for row in reversed(rows)] == texts
     assert not [cell for row in rows for cell in row.values() if re.search("^[-=+@]|\x1b", cell)]
+    book = load_workbook(
+        io.BytesIO(client.get("/api/posts.xlsx?keyword=acme").content), load_merged_cells=False
+    )
+    header, *cells = book.get_sheet_by_index(0).to_python()
+    assert (len(cells), cells[-1][header.index("text")]) == (len(texts), texts[0])
     periods = rows_of(client.get("/api/timeline.csv?every=1h&keyword=acme"))
     assert [(p["start"], p["posts"]) for p in periods] == [("2027-01-02T12:00:00+00:00", "2502")]
     assert client.get("/api/posts.csv?search=absent").text.strip("\ufeff\r\n") == ",".join(COLUMNS)

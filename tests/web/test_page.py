@@ -1,16 +1,19 @@
-"""The page, in Chromium, against a real server."""
+"""The page, in real browsers, against a real server."""
 
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from threading import Event
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
+from monitor.app.overview import read_posts
 from monitor.conditions import State
 from monitor.config import WebSettings
-from monitor.records import Gap
+from monitor.records import Deletion, Gap
 from monitor.store.database import open_database
+from monitor.store.read.queries import read_last_id
 from monitor.store.state.alerts import Alert, save_alerts
 from monitor.web.server import dashboard
 from tests.support import feed, post
@@ -20,7 +23,12 @@ TEXTS = "#posts .text"
 
 
 def view_of(page):
-    return {name: values[0] for name, values in parse_qs(urlsplit(page.url).query).items()}
+    query = page.evaluate("location.search").removeprefix("?")
+    return {name: values[0] for name, values in parse_qs(query).items() if name != "tz"}
+
+
+def scrolls_sideways(page):
+    return page.locator("html").evaluate("root => root.scrollWidth > root.clientWidth")
 
 
 def refresh(page):
@@ -33,15 +41,14 @@ def test_an_old_archive_shows_its_mood_gap_and_alert(db, serve, visit):
     page = visit(serve().base_url)
     expect(page.locator(".keyword")).to_contain_text(["240 posts · 96% of voice", "11 posts"])
     expect(page.locator("#terms .negative")).to_contain_text("refund")
-    expect(page.locator("#plot .xtick").first).to_be_visible()
+    expect(page.locator("#plot .tick").first).to_have_text("12:00")
 
     # The gap covers the third hour of five, and no line crosses it.
     area, gap = (page.locator(name).bounding_box() for name in ("#marks", ".mark.gap"))
     assert round((gap["x"] - area["x"]) / area["width"], 2) == 0.4
     assert round(gap["width"] / area["width"], 2) == 0.2
-    lines = [line.bounding_box() for line in page.locator("#plot .js-line").all()]
-    assert lines
-    assert all(b["x"] > gap["x"] + gap["width"] or b["x"] + b["width"] < gap["x"] for b in lines)
+    before, after = page.locator("#plot .line").first.get_attribute("d").split("M")[1:]
+    assert float(re.findall(r"L([\d.]+)", before)[-1]) < 40 < 60 < float(after.split(",")[0])
     page.locator("#chart").hover()
     expect(page.locator("#tip")).to_contain_text(re.compile("unknown.*Gap on x: cable cut"))
 
@@ -59,11 +66,11 @@ def test_an_old_archive_shows_its_mood_gap_and_alert(db, serve, visit):
 
 def test_the_url_holds_the_view_and_back_undoes_each_step(db, serve, visit):
     old_archive(db)
-    page = visit(serve().base_url, timezone_id="Asia/Calcutta")
+    page = visit(serve().base_url, timezone_id="Asia/Kolkata")
     texts = page.locator(TEXTS)
     page.locator(".keyword", has_text="acme").click()
     page.get_by_label("Length of a period").select_option("1h")
-    expect(page.locator("#plot .point path")).to_have_count(6)  # hours start at half past, there
+    expect(page.locator("#plot .tick")).to_have_text([f"{hour}:00" for hour in range(17, 23)])
     chart = page.locator("#chart")
     chart.click(position={"x": chart.bounding_box()["width"] * 0.6, "y": 100})
     period = {"from": "2020-01-02T14:30:00Z", "to": "2020-01-02T15:30:00Z"}
@@ -88,7 +95,7 @@ def test_the_url_holds_the_view_and_back_undoes_each_step(db, serve, visit):
     expect(page.locator(".mark.picked")).to_have_count(0)
 
 
-def test_the_keyboard_picks_periods_on_a_phone_in_the_dark(db, serve, visit):
+def test_the_keyboard_picks_periods_on_a_phone_in_the_dark(db, serve, visit, browser):
     old_archive(db)
     phone = {"viewport": {"width": 320, "height": 700}, "color_scheme": "dark"}
     page = visit(f"{serve().base_url}?every=1h", **phone)
@@ -102,8 +109,9 @@ def test_the_keyboard_picks_periods_on_a_phone_in_the_dark(db, serve, visit):
     assert view_of(page) == {"since": "2020-01-02T15:00:00Z", "until": "2020-01-02T17:00:00Z"}
     expect(page.locator(".keyword")).to_contain_text(["120 posts"])
     page.locator("#dates-label").click()
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
-    expect(page.locator("body")).to_have_css("background-color", "rgb(15, 18, 24)")
+    assert not scrolls_sideways(page)
+    if browser.browser_type.name == "chromium":  # Firefox cannot be told to prefer the dark
+        expect(page.locator("body")).to_have_css("background-color", "rgb(15, 18, 24)")
 
 
 def test_the_empty_page_fills_in_and_updates_leave_the_reader_alone(serve, visit):
@@ -182,24 +190,26 @@ def test_markup_stays_text_behind_a_token(db, serve, visit, monkeypatch):
         http_credentials={"username": "", "password": "a long secret"},
         viewport={"width": 360, "height": 700},
     )
-    expect(page.locator("#plot .xtick").first).to_be_visible()
+    expect(page.locator("#plot .tick").first).to_be_visible()
     page.locator("#chart").hover()
     for panel in ("#keywords", "#legend", "#tip", "#alerts", "#sources", "#posts"):
         expect(page.locator(panel)).to_contain_text(markup)
     expect(page.locator("main img, [*|href='/planted']")).to_have_count(0)
     expect(page.locator("#posts a")).to_have_attribute("href", links[-1])
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert not scrolls_sideways(page)
 
 
-def test_dates_and_a_drag_are_on_the_readers_clock_even_if_the_server_lacks_it(db, serve, visit):
+def test_dates_and_a_drag_are_on_the_readers_clock(db, serve, visit):
     old_archive(db)
     page = visit(serve().base_url, timezone_id="Asia/Tokyo")
-    page.add_init_script(
-        "Intl.DateTimeFormat.prototype.resolvedOptions = () => ({timeZone: 'Etc/Unknown'})"
-    )
-    page.reload()
+    page.get_by_label("Length of a period").select_option("15m")
     page.locator("#dates-label").click()
     page.get_by_label("From").fill("2020-01-02T21:00")
+    page.get_by_label("To", exact=True).fill("2020-01-02T20:00")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_label("To", exact=True)).to_have_js_property(
+        "validationMessage", "“To” must be later than “From”."
+    )
     page.get_by_label("To", exact=True).fill("2020-01-02T22:00")
     page.get_by_role("button", name="Apply").click()
     expect(page.locator(".keyword")).to_contain_text(["60 posts", "11 posts"])
@@ -207,10 +217,147 @@ def test_dates_and_a_drag_are_on_the_readers_clock_even_if_the_server_lacks_it(d
     page.locator("#chart").drag_to(
         page.locator("#chart"),
         source_position={"x": 45, "y": 99},
-        target_position={"x": 40 + half, "y": 99},
+        target_position={"x": 30 + half, "y": 99},
     )
     assert view_of(page) == {
-        **dict.fromkeys(("since", "from"), "2020-01-02T12:00:00Z"),
-        "until": "2020-01-02T13:00:00Z",
+        "since": "2020-01-02T21:00",
+        "until": "2020-01-02T22:00",
+        "every": "15m",
+        "from": "2020-01-02T12:00:00Z",
         "to": "2020-01-02T12:30:00Z",
     }
+
+
+def test_a_link_names_its_clock_and_shows_the_same_anywhere(db, serve, visit):
+    old_archive(db)
+    home = serve().base_url
+    page = visit(home, timezone_id="America/Los_Angeles")
+    expect(page.get_by_label("Time zone")).to_have_value("America/Los_Angeles")
+    assert page.evaluate("location.search") == "?tz=America/Los_Angeles"
+    expect(page.locator("#posts time").first).to_contain_text(" 8:59")
+
+    # Midnight in Auckland is 11:00 UTC, so there the whole archive is of the third.
+    page.goto(f"{home}?since=2020-01-03&until=2020-01-04&tz=Pacific/Auckland")
+    expect(page.locator("#dates-label")).to_have_text(re.compile("3 Jan.*0:00.*4 Jan.*0:00"))
+    expect(page.locator(".keyword").first).to_contain_text("240 posts")
+    expect(page.locator("#posts time").first).to_have_text(re.compile("3 Jan.*5:59"))
+    page.get_by_label("Time zone").select_option("UTC")
+    expect(page.locator("#chart-note")).to_contain_text("No posts in this view")
+    page.goto(f"{home}?since=2020-01-02T16:00")
+    expect(page.get_by_label("Time zone")).to_have_value("UTC")
+    expect(page.locator(".keyword")).to_contain_text(["60 posts"])
+
+
+def test_the_list_counts_each_post_once_and_drops_a_deleted_one_under_the_reader(db, serve, visit):
+    texts = ["acme is maybe good", "acme is bad", "acme and zeta are good"]
+    feed(db, [post(n, text, created_at=at(n)) for n, text in enumerate(texts)], ["acme", "zeta"])
+    page = visit(serve().base_url, viewport={"width": 1280, "height": 1400})
+    expect(page.locator(TEXTS)).to_have_text(texts[:0:-1])
+    expect(page.locator("#posts > li").first).to_contain_text(re.compile("zeta.*acme.*user2"))
+    expect(page.locator("#posts-count")).to_contain_text("2 stored posts. Not listed: 1 under")
+    page.locator(TEXTS).first.hover()
+    feed(db, [Deletion("x", "1"), post(3, created_at=at(3))])
+    refresh(page)
+    expect(page.locator("#fresh")).to_be_visible()
+    expect(page.locator(TEXTS)).to_have_text(texts[2:])
+
+
+def test_a_first_run_shows_its_hour_and_every_source_that_is_down(db, serve, visit):
+    now = datetime.now(UTC)
+    feed(db, [post(1, created_at=now - timedelta(minutes=1))])
+    beat(db)
+    page = visit(serve().base_url)
+    page.get_by_role("link", name="Hour").click()
+    expect(page.locator("#every")).to_contain_text("Automatic (1 minute)")
+    expect(page.locator(".keyword")).to_contain_text("too few to tell")
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+    expect(page.locator("#trouble")).to_be_hidden()
+    for source in ("bluesky", "x"):
+        beat(db, State.DOWN, source=source)
+    refresh(page)
+    expect(page.locator("#pulse")).to_have_text("bluesky: down, x: down")
+
+
+def test_a_stalled_request_is_shown_and_asked_again(db, serve, visit):
+    old_archive(db)
+    beat(db)
+    page = visit(serve().base_url)
+    expect(page.locator("#pulse")).to_have_text("Live")
+    expect(page.locator(".keyword")).to_have_count(2)
+    page.route("**/api/totals*", lambda _route: None)
+    with page.expect_request("**/api/totals*"):
+        page.locator(".keyword").first.click()
+    page.clock.fast_forward(60_000)
+    expect(page.locator("#pulse")).to_have_text("Not updating")
+    expect(page.locator("#trouble")).to_contain_text("slow to answer")
+    page.unroute("**/api/totals*")
+    page.clock.fast_forward(120_000)
+    expect(page.locator("#pulse")).to_have_text("Live")
+
+    page.route("**/plot.js", lambda route: route.abort())
+    page.reload()
+    expect(page.get_by_text("scripts have not loaded")).to_be_visible()
+
+
+def test_a_new_search_stops_the_last(db, serve, visit, monkeypatch):
+    begun, stopped = Event(), Event()
+
+    def read_slowly(database, wanted, *page):
+        try:
+            while wanted.search == "slow" and not stopped.wait(0.05):
+                begun.set()
+                read_last_id(database)
+            return read_posts(database, wanted, *page)
+        finally:
+            if wanted.search == "slow":
+                stopped.set()
+
+    monkeypatch.setattr("monitor.web.api.read_posts", read_slowly)
+    old_archive(db)
+    page = visit(serve().base_url)
+    page.get_by_label("Search posts").fill("slow")
+    assert begun.wait(30) and not stopped.is_set()
+    page.get_by_label("Search posts").fill("refund")
+    expect(page.locator("#posts-count")).to_contain_text("60 stored posts")
+    assert stopped.wait(30)
+
+
+def test_links_work_with_the_token_in_the_address(db, serve, visit, monkeypatch):
+    old_archive(db)
+    monkeypatch.setenv("MONITOR_WEB_TOKEN", "secret")
+    page = visit(serve().base_url.copy_with(username="me", password="secret"))
+    page.get_by_role("link", name="Negative", exact=True).click()
+    expect(page.locator(TEXTS).first).to_have_text("acme is bad: refund")
+
+
+def test_many_keywords_on_a_phone(db, serve, visit):
+    names = [f"brand{letter}" for letter in "abcdefghi"]
+    feed(db, [post(n, f"{names[n % 9]} is good", created_at=at(n)) for n in range(90)], names)
+    home = f"{serve().base_url}?since=2019-12-31T23:59&until=2020-01-02T14:00"
+    page = visit(home, viewport={"width": 320, "height": 700})
+    expect(page.locator("#legend")).to_contain_text("4 of 9 keywords")
+    page.locator("#chart").click(position={"x": 150, "y": 99})
+    plot, tip = (page.locator(name).bounding_box() for name in ("#plot", "#tip"))
+    assert tip["y"] > plot["y"] + plot["height"]
+    page.get_by_role("link", name="See posts").press("Enter")
+    expect(page.locator("#feed")).to_be_focused()
+    page.locator("#dates-label").click()
+    assert not scrolls_sideways(page)
+
+    page.goto(home + "".join(f"&keyword={name}" for name in names))
+    expect(page.locator("#legend")).to_contain_text("8 of 9 keywords")
+    colours = "dots => dots.map(dot => getComputedStyle(dot).backgroundColor)"
+    assert len(set(page.locator("#legend .dot").evaluate_all(colours))) == 8
+
+
+def test_exported_periods_are_the_charts(db, serve, visit):
+    old_archive(db)
+    week = [post(3000 + n, "zeta", created_at=at(1440 * n)) for n in range(7)]
+    feed(db, week, ["zeta"])
+    others = ["b", "c", "d"]  # which push zeta off the chart
+    feed(db, [post(4000 + n, "b c d", created_at=at(n)) for n in range(99)], others)
+    client = serve()
+    page = visit(client.base_url)
+    expect(page.locator("#every")).to_contain_text("Automatic (5 minutes)")
+    rows = client.get(page.get_by_text("Periods as CSV").get_attribute("href")).text.splitlines()
+    assert rows[1].startswith("2020-01-02T12:00:00+00:00,2020-01-02T12:05:00+00:00,")

@@ -5,13 +5,15 @@ import signal
 import socket
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import ExitStack, closing
+from threading import Event, Semaphore
 
 import httpx
 import pytest
 
 from monitor.config import WebSettings
-from monitor.errors import UsageError
+from monitor.errors import MonitorError, UsageError
+from monitor.store.database import open_database
 from monitor.web.server import dashboard
 from tests.conftest import MONITOR
 from tests.support import feed, post
@@ -91,14 +93,52 @@ def large(db):
     feed(db, [post(n, f"acme {n} " + "long " * 800) for n in range(5000)])
 
 
-def test_an_abandoned_download_lets_go_of_the_database(db, serve):
+def test_a_stalled_download_does_not_hold_up_checkpoints(db, serve):
     large(db)
     with serve().stream("GET", "/api/posts.csv", headers={"Accept-Encoding": "identity"}) as got:
-        next(got.iter_raw())
-        feed(db, [post(-1)])
-    # A checkpoint that empties the log waits for every reader.
-    with closing(sqlite3.connect("monitor.db", timeout=30)) as other:
-        assert other.execute("pragma wal_checkpoint(truncate)").fetchone() == (0, 0, 0)
+        chunks = got.iter_raw()
+        first = next(chunks)
+        feed(db, [post(9999)])
+        # A checkpoint that empties the log waits for every reader.
+        with closing(sqlite3.connect("monitor.db", timeout=30)) as other:
+            assert other.execute("pragma wal_checkpoint(truncate)").fetchone() == (0, 0, 0)
+        assert b"".join([first, *chunks]).count(b"\r\n") == 1 + 5000
+
+
+def ask(client):
+    """Starts a search, and gives the socket to hang up with."""
+    asking = socket.create_connection((client.base_url.host, client.base_url.port))
+    asking.sendall(b"GET /api/posts?search=rare HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    return asking
+
+
+def test_an_abandoned_search_is_stopped(location, serve, monkeypatch):
+    counting = "with recursive n(i) as (select 1 union all select i + 1 from n where i < 2e9)"
+    slow = "select pg_sleep(200)" if "://" in location else f"{counting} select count(*) from n"
+    begun, stopped = Event(), Event()
+
+    def search(database, *_):
+        with pytest.raises(MonitorError), database.reading() as connection:
+            begun.set()
+            connection.exec_driver_sql(slow)
+        stopped.set()
+
+    monkeypatch.setattr("monitor.web.api.read_posts", search)
+    with open_database(location, write=True), ask(serve(location)):
+        assert begun.wait(30) and not stopped.wait(0.3)
+    assert stopped.wait(30)
+
+
+def test_slow_searches_leave_the_health_check_alone(db, serve, monkeypatch):
+    begun, ended = Semaphore(0), Event()
+    monkeypatch.setattr("monitor.web.api.read_posts", lambda *_: begun.release() or ended.wait())
+    client = serve()
+    with ExitStack() as searches:
+        searches.callback(ended.set)
+        for _ in range(40):  # as many as the API has threads
+            searches.enter_context(ask(client))
+            assert begun.acquire(timeout=30)
+        assert client.get("/healthz").status_code == 200
 
 
 def test_a_signal_stops_it_quietly_even_in_a_download(db):

@@ -2,7 +2,7 @@
 
 import { onViewChange } from "./view.js";
 
-let zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const PATIENCE = 10_000; // milliseconds; doubled each time that it runs out, so a long search ends
 
 /** `status` is the HTTP status, or 0 if no answer came. */
 class Failure extends Error {
@@ -15,7 +15,7 @@ class Failure extends Error {
 export function address(path, parameters) {
   // `origin` leaves out a password in the page's own URL, which fetch would refuse.
   const url = new URL(`api/${path}`, location.origin + location.pathname);
-  if (parameters) url.search = new URLSearchParams([...parameters, ["tz", zone]]);
+  url.search = new URLSearchParams(parameters ?? []);
   return url;
 }
 
@@ -28,11 +28,6 @@ export async function get(path, parameters, signal) {
     throw new Failure(0, "Cannot reach the server.");
   }
   if (response.ok) return body;
-  // A browser may know its zone by a name that the server lacks. The present offset will do.
-  if (body.detail?.includes("is not a time zone") && !/[?&]tz=(%2B|-)/.test(response.url)) {
-    zone = new Date().toString().replace(/.*GMT([+-]\d\d)(\d\d).*/, "$1:$2");
-    return get(path, parameters, signal);
-  }
   throw new Failure(response.status, body.detail);
 }
 
@@ -40,9 +35,10 @@ export async function get(path, parameters, signal) {
  * Keeps one panel up to date. `question()` gives the parameters that the panel depends on, and
  * `load(signal)` fetches its answer. `show(answer, isNew)` also runs when any other part of the
  * view changes. A slow question is asked less often, so that an open page never hogs the server.
+ * A new question abandons the last, which the server then stops working on.
  */
 export function follow({ panel, question, load, show, report, seconds }) {
-  let asked, answered, answer, request, timer;
+  let asked, answered, answer, request, timer, patience = PATIENCE;
 
   async function refresh() {
     clearTimeout(timer);
@@ -50,6 +46,11 @@ export function follow({ panel, question, load, show, report, seconds }) {
     const { signal } = (request = new AbortController()), start = performance.now();
     asked = String(question());
     panel?.setAttribute("aria-busy", asked !== answered);
+    timer = setTimeout(() => {
+      report(new Failure(504, "The server is slow to answer."));
+      patience *= 2;
+      refresh();
+    }, patience);
     let wait = 3000;
     try {
       const found = await load(signal);
@@ -58,12 +59,15 @@ export function follow({ panel, question, load, show, report, seconds }) {
       [answer, answered] = [found, asked];
       report(null);
       show(answer, isNew);
-      wait = Math.max(seconds * 1000, panel ? 5 * (performance.now() - start) : 0);
+      const taken = performance.now() - start;
+      wait = Math.max(seconds * 1000, panel ? 5 * taken : 0);
+      patience = Math.max(PATIENCE, 2 * taken);
     } catch (error) {
       if (signal.aborted) return;
       report(error);
     }
     panel?.setAttribute("aria-busy", false);
+    clearTimeout(timer);
     timer = setTimeout(() => document.hidden || refresh(), wait);
   }
 

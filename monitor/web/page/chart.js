@@ -4,11 +4,11 @@ import { byId, dot, element, fill, fillOrHide, fillSelect } from "./dom.js";
 import { between, duration, keywordName, plural } from "./format.js";
 import { aimAt } from "./picking.js";
 import { plot } from "./plot.js";
-import { go, iso, link, picked, range, view } from "./view.js";
+import { go, iso, link, picked, range, reset, view } from "./view.js";
 
 const LENGTHS = { "1m": 60, "5m": 300, "15m": 900, "1h": 3600, "6h": 21_600, "1d": 86_400, "7d": 604_800 };
 const MOST_PERIODS = 1500; // more than a screen has pixels for
-let redraw = () => {}, drawn;
+let redraw = () => {};
 
 export function showChart(timeline, totals, colours, status) {
   const series = [...colours]
@@ -18,7 +18,7 @@ export function showChart(timeline, totals, colours, status) {
   const drawable = series.length > 0 && (dated > 0 || timeline.gaps.length > 0);
   byId("chart").hidden = !drawable;
   fillOrHide(byId("chart-note"), !drawable && nothingToDraw(posts, status));
-  fill(byId("legend"), drawable && legend(series, timeline));
+  fill(byId("legend"), drawable && legend(series, timeline, view().getAll("keyword").length || totals.length));
   showLengths(timeline, drawable);
   if (!drawable) return;
 
@@ -27,10 +27,11 @@ export function showChart(timeline, totals, colours, status) {
   const slots = series[0].periods.map((period) => slot(period, timeline));
   aimAt(slots, series, timeline);
   redraw = () => plot(byId("plot"), slots, series);
-  const content = JSON.stringify([slots.map((slot) => slot.cut), series]);
-  if (content !== drawn) redraw();
-  drawn = content;
+  redraw();
 }
+
+/** Whether the chosen length of a period cuts this many milliseconds into few enough to draw. */
+export const lengthSuits = (span) => !(span / 1000 / LENGTHS[view().get("every")] > MOST_PERIODS);
 
 const sum = (rows) => rows.reduce((total, row) => total + row.posts, 0);
 
@@ -45,10 +46,11 @@ function slot(period, timeline) {
   };
 }
 
-function legend(series, { gaps, alerts }) {
+function legend(series, { gaps, alerts }, keywords) {
   const key = (kind, label) => element("span", {}, element(`span.key.${kind}`), label);
   return [
     series.map(({ keyword, tone }) => element("span", {}, dot(tone), element("bdi", {}, keywordName(keyword)))),
+    series.length < keywords && element("b", {}, `${series.length} of ${keywords} keywords: click cards to choose`),
     key("band", "95% interval"),
     gaps.length > 0 && key("gap", "Gap: posts missed"),
     alerts.length > 0 && key("alert", "Alert"),
@@ -82,9 +84,8 @@ function help(undated) {
 function nothingToDraw(posts, { start, end }) {
   if (posts) return "These posts have no time, so there is no chart. They count in the totals above.";
   const held = start ? ` The database runs ${between(start, end)}.` : "";
-  return [`No posts in this view.${held} `, element("a", { href: "?" }, "Show everything")];
+  return [`No posts in this view.${held} `, link("a", reset(), {}, "Show everything")];
 }
 
 byId("every").addEventListener("change", (event) => go({ every: event.target.value }));
 new ResizeObserver(() => redraw()).observe(byId("chart"));
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => redraw());

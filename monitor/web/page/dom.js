@@ -2,12 +2,13 @@
 
 export const byId = (id) => document.getElementById(id);
 
+const SVG = "http://www.w3.org/2000/svg";
 const present = (items) => items.flat(Infinity).filter((item) => item || item === 0);
 
-/** `element("p.muted", {title}, "text", child)`. What is null or false is left out. */
+/** `element("p.muted", {title}, "text", child)`, or `"svg:path"`. What is null or false is left out. */
 export function element(name, attributes = {}, ...children) {
   const [tag, ...classes] = name.split(".");
-  const node = document.createElement(tag);
+  const node = tag.startsWith("svg:") ? document.createElementNS(SVG, tag.slice(4)) : document.createElement(tag);
   if (classes.length) node.classList.add(...classes);
   for (const [key, value] of Object.entries(attributes)) {
     if (value !== null && value !== undefined && value !== false) setAttribute(node, key, value);

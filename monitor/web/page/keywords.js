@@ -1,12 +1,12 @@
 // A card for each keyword, side by side. A click adds it to the view, or takes it out.
 
 import { byId, dot, element, fill } from "./dom.js";
-import { keywordName, percent, plural, signed } from "./format.js";
+import { giveOrTake, keywordName, percent, plural, signed } from "./format.js";
 import { link, view } from "./view.js";
 
-const COLOURS = [0, 1, 2, 3, 4, 5].map((number) => `series-${number}`);
+const COLOURS = [0, 1, 2, 3, 4, 5, 6, 7].map((number) => `series-${number}`);
 const SIDES = ["negative", "neutral", "positive"];
-const CHARTED = 4; // unless more are chosen
+const CHARTED = 4; // unless more are chosen, up to one for each colour
 const FIRST_CARDS = matchMedia("(max-width: 600px)").matches ? CHARTED : 6;
 const remembered = new Map();
 let order = [], expanded = false, shown;
@@ -17,13 +17,13 @@ const same = (one, other) => one.toLowerCase() === other.toLowerCase();
 export function chooseKeywords(totals, status) {
   const known = [...new Set([...totals.map((row) => row.keyword), ...status.keywords])];
   const chosen = view().getAll("keyword").map((name) => known.find((k) => same(k, name)) ?? name);
-  const charted = chosen.length ? chosen : known.slice(0, CHARTED);
+  const charted = chosen.length ? chosen.slice(0, COLOURS.length) : known.slice(0, CHARTED);
   const colours = new Map();
   // Those that have had a colour go first, so that they keep it.
   for (const keyword of charted.toSorted((a, b) => remembered.has(b) - remembered.has(a))) {
     const own = remembered.get(keyword) ?? COLOURS[known.indexOf(keyword)];
     const free = [own, ...COLOURS].find((colour) => colour && ![...colours.values()].includes(colour));
-    colours.set(keyword, free ?? COLOURS[colours.size % COLOURS.length]);
+    colours.set(keyword, free);
     remembered.set(keyword, colours.get(keyword));
   }
   return colours;
@@ -63,7 +63,7 @@ function card(keyword, row, colour, chosen, rivals) {
     row && [
       element("p", {},
         element("span.net", {}, signed(row.net)),
-        element("span.muted", {}, `  ± ${row.margin.toFixed(2)} net${row.gap ? " · has a gap" : ""}`),
+        element("span.muted", {}, ` net ${giveOrTake(row.margin)}${row.gap ? " · has a gap" : ""}`),
       ),
       element("div.shares", {}, SIDES.map((side) => element(`span.${side}`, { style: `flex: ${row[side]}` }))),
       element("p.split.muted", {}, SIDES.map((side) => element("span", {}, `${percent(row[side])} ${side}`))),

@@ -8,15 +8,16 @@ import { chooseKeywords, showKeywords } from "./keywords.js";
 import { followPosts } from "./posts.js";
 import { reporter, showStatus } from "./status.js";
 import { followTerms } from "./terms.js";
-import { showToolbar } from "./toolbar.js";
+import { showExports, showToolbar } from "./toolbar.js";
 import { parameters } from "./view.js";
 
-const PATIENCE = 10_000; // milliseconds, after which a silent server counts as unreachable
 let status, started = false;
+
+byId("unloaded").remove();
 
 follow({
   question: () => "",
-  load: () => get("status", null, AbortSignal.timeout(PATIENCE)),
+  load: (signal) => get("status", null, signal),
   show(answer) {
     status = answer;
     showStatus(status);
@@ -47,6 +48,7 @@ function startPanels() {
       showKeywords(totals, colours);
       showChart(timeline, totals, colours, status);
       showAlerts(alerts);
+      showExports(timeline);
     },
     report: reporter("overview"),
     seconds: 5,

@@ -2,15 +2,12 @@
 
 import { alertTitle } from "./alerts.js";
 import { byId, dot, element, fill, fillOrHide } from "./dom.js";
-import { between, keywordName, plural, signed } from "./format.js";
-import { MARGIN } from "./plot.js";
+import { between, giveOrTake, keywordName, plural, signed } from "./format.js";
 import { go, iso, picked } from "./view.js";
 
 const chart = byId("chart"), marks = byId("marks"), tip = byId("tip");
 let slots = [], series = [], gaps = [], alerts = [];
 let cursor = null, anchor = null; // places in `slots`; the anchor is where a drag began
-
-marks.style.inset = `${MARGIN.t}px ${MARGIN.r}px ${MARGIN.b}px ${MARGIN.l}px`;
 
 export function aimAt(newSlots, newSeries, timeline) {
   const spanned = (item, from, to) => ({ ...item, from: Date.parse(from), to: Date.parse(to) });
@@ -48,7 +45,7 @@ function move(place) {
   );
   fillOrHide(tip, cursor !== null && figures(slots[cursor]));
   if (cursor === null) return;
-  const x = (time) => MARGIN.l + across(time) * marks.clientWidth, { start, end } = slots[cursor];
+  const x = (time) => marks.offsetLeft + across(time) * marks.clientWidth, { start, end } = slots[cursor];
   const left = across(start) < 0.5 ? x(end) + 10 : x(start) - 10 - tip.offsetWidth;
   tip.style.left = `${Math.max(0, Math.min(left, chart.clientWidth - tip.offsetWidth))}px`;
 }
@@ -71,7 +68,7 @@ function figures(slot) {
     element("b", {}, between(slot.from, slot.to)),
     series.map(({ keyword, tone, periods }) => {
       const { posts, net, margin, gap } = periods[cursor];
-      const mood = posts ? `${signed(net)} ± ${margin.toFixed(2)} · ${plural(posts, "post")}` : gap ? "unknown" : "no posts";
+      const mood = posts ? `${signed(net)} ${giveOrTake(margin)} · ${plural(posts, "post")}` : gap ? "unknown" : "no posts";
       return element("p.split", {},
         element("span", {}, dot(tone), element("bdi", {}, keywordName(keyword))),
         element("span", {}, mood, posts > 0 && gap && ", some missed"));

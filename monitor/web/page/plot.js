@@ -1,110 +1,97 @@
-// Draws the lines, bands, bars and axes. Plotly reads markup in its labels, so it is given
-// numbers and dates alone: names and causes go into the page through dom.js.
+// Draws the lines, bands, bars and axes. Everything is placed in percent, so it fits any width.
 
-import { DAY, MINUTE, clock, day, month } from "./format.js";
+import { element, fill } from "./dom.js";
+import { DAY, MINUTE, clock, compact, day, month, wallTime } from "./format.js";
 
-export const MARGIN = { l: 42, r: 8, t: 14, b: 26 };
-const TICK_STEPS = [1, 5, 15, 30, 60, 180, 360, 720].map((minutes) => minutes * MINUTE);
+const ROUND = [1, 5, 15, 30, 60, 180, 360, 720].map((minutes) => minutes * MINUTE);
+const LEVELS = [[1, "+1"], [0.5, "+0.5"], [0, "0"], [-0.5, "−0.5"], [-1, "−1"]];
+const MOOD_HEIGHT = 66, VOLUME_HEIGHT = 22;
 
-const library = new Promise((onload) => {
-  document.head.append(Object.assign(document.createElement("script"), { src: "plotly.js", onload }));
-});
-
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const moodY = (net) => (MOOD_HEIGHT * (1 - Math.max(-1, Math.min(1, net)))) / 2;
+const through = (points) => `M${points.map((point) => point.map((n) => n.toFixed(2))).join("L")}`;
+const path = (kind, tone, pieces) =>
+  pieces.length > 0 && element(`svg:path.${kind}`, { d: pieces.join(""), style: tone && `--tone: var(--${tone})` });
 
 /** Each series has a `tone` and `periods`, which line up with `slots`. */
-export async function plot(node, slots, series) {
-  await library;
-  if (!node.clientWidth) return;
-  const x = slots.map(({ start, end }) => (start + end) / 2);
+export function plot(node, slots, series) {
   const [start, end] = [slots[0].start, slots.at(-1).end];
-  const grid = { gridcolor: colour("line"), zerolinecolor: colour("neutral"), ticklabelstandoff: 6 };
-  const traces = [band, line, volume].flatMap((draw) =>
-    series.flatMap(({ tone, periods }) => draw(x, periods, colour(tone), slots, series.length)));
-  const busiest = Math.max(...slots.map((_, n) => series.reduce((sum, s) => sum + s.periods[n].posts, 0)));
-  await window.Plotly.react(node, traces, {
-    width: node.clientWidth,
-    height: node.clientHeight,
-    margin: { ...MARGIN, autoexpand: false },
-    font: { family: getComputedStyle(node).fontFamily, size: 11, color: colour("muted") },
-    paper_bgcolor: "#00000000",
-    plot_bgcolor: "#00000000",
-    showlegend: false,
-    barmode: "stack",
-    xaxis: {
-      type: "linear", range: [start, end], anchor: "y2", showgrid: false, zeroline: false,
-      tickangle: 0, ticklabelstandoff: 5, ticklabeloverflow: "hide past div",
-      ...ticks(start, end, Math.max(node.clientWidth / 90, 4.5)),
-    },
-    yaxis: {
-      ...grid, domain: [0.33, 1], range: [-1.04, 1.04],
-      tickvals: [-1, -0.5, 0, 0.5, 1], ticktext: ["−1", "−0.5", "0", "+0.5", "+1"],
-    },
-    yaxis2: { ...grid, domain: [0, 0.22], range: [0, Math.max(busiest * 1.05, 4)], nticks: 3, tickformat: "~s" },
-    annotations: [{
-      text: "Posts", x: 0, y: 0.225, xref: "paper", yref: "paper", xanchor: "left", yanchor: "bottom",
-      showarrow: false, font: { size: 12, weight: 600, color: colour("ink") },
-    }],
-  }, { staticPlot: true });
-}
-
-/** The 95% interval: an outline around each run of periods with posts. */
-function band(x, periods, tone, slots, bands) {
-  const runs = [[]], outline = { x: [], y: [] };
-  periods.forEach((period, n) => (period.posts ? runs.at(-1).push(n) : runs.push([])));
-  for (const run of runs.filter((run) => run.length)) {
-    const [only] = run, reach = (slots[only].end - slots[only].start) / 4;
-    const points = run.length > 1 ? run.map((n) => [x[n], n]) : [[x[only] - reach, only], [x[only] + reach, only]];
-    for (const [side, edge] of [[1, points], [-1, points.toReversed()]]) {
-      for (const [time, n] of edge) {
-        outline.x.push(time);
-        outline.y.push(Math.max(-1, Math.min(1, periods[n].net + side * periods[n].margin)));
-      }
-    }
-    outline.x.push(null);
-    outline.y.push(null);
-  }
-  return { ...outline, mode: "none", fill: "toself", fillcolor: tone + (bands > 2 ? "12" : "22") };
-}
-
-/** No line where there are no posts, and a dotted one with open points where some were missed. */
-function line(x, periods, tone) {
-  const whole = periods.map((period) => (period.gap ? null : period.net));
-  const alone = (n) => whole[n] !== null && (whole[n - 1] ?? null) === null && (whole[n + 1] ?? null) === null;
-  return [
-    {
-      x, y: periods.map((period) => period.net), mode: "lines+markers",
-      line: { color: tone, width: 1, dash: "dot" },
-      marker: { color: tone, symbol: "circle-open", size: periods.map((p) => (p.gap ? 6 : 0)), opacity: 1 },
-    },
-    {
-      x, y: whole, mode: "lines+markers", line: { color: tone, width: 2 },
-      marker: { color: tone, size: whole.map((_, n) => (alone(n) ? 6 : 0)), opacity: 1, line: { width: 0 } },
-    },
+  const x = (time) => (100 * (time - start)) / (end - start);
+  const within = (n, part) => x(slots[n].start + part * (slots[n].end - slots[n].start));
+  const stacked = (n, count) => series.slice(0, count).reduce((sum, { periods }) => sum + periods[n].posts, 0);
+  const top = roundUp(Math.max(...slots.map((_, n) => stacked(n, series.length))));
+  const volumeY = (posts) => 100 - (VOLUME_HEIGHT * posts) / top;
+  const levels = [
+    ...LEVELS.map(([net, label]) => [moodY(net), label]),
+    ...[top, top / 2, 0].map((posts) => [volumeY(posts), compact(posts)]),
   ];
+  const rule = (y) => through([[0, y], [100, y]]);
+
+  function band({ tone, periods }) {
+    return path("band", tone, runs(periods, (period) => period.posts).map((run) => {
+      const places = run.length > 1 ? run.map((n) => [n, 0.5]) : [[run[0], 0.25], [run[0], 0.75]];
+      const edge = (side) =>
+        places.map(([n, part]) => [within(n, part), moodY(periods[n].net + side * periods[n].margin)]);
+      return through([...edge(1), ...edge(-1).reverse()]);
+    }));
+  }
+
+  /** No line where there are no posts, and a dotted one with open points where some were missed. */
+  function line({ tone, periods }) {
+    const point = (n) => [within(n, 0.5), moodY(periods[n].net)];
+    const joined = (run) => through(run.map(point)), spot = (n) => `${through([point(n)])}h0.001`;
+    const whole = runs(periods, ({ posts, gap }) => posts && !gap);
+    const partial = runs(periods, ({ posts, gap }) => posts && gap).flat().map(spot);
+    return [
+      partial.length > 0 && path("line.dotted", tone, runs(periods, ({ posts }) => posts).map(joined)),
+      path("line", tone, whole.map(joined)),
+      path("point", tone, [...whole.filter((run) => run.length === 1).flat().map(spot), ...partial]),
+      path("point.hollow", tone, partial),
+    ];
+  }
+
+  /** A bar is paler where the range cuts its period short. */
+  function bars({ tone, periods }, place) {
+    const bar = (n) => {
+      const [left, right] = [within(n, 0.11), within(n, 0.89)];
+      const [foot, head] = [volumeY(stacked(n, place)), volumeY(stacked(n, place + 1))];
+      return through([[left, foot], [left, head], [right, head], [right, foot]]);
+    };
+    const drawn = (cut) => runs(periods, ({ posts }, n) => posts && slots[n].cut === cut).flat().map(bar);
+    return [path("bars", tone, drawn(false)), path("bars.cut", tone, drawn(true))];
+  }
+
+  fill(
+    node,
+    element("svg:svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", style: `--bands: ${series.length}` },
+      path("grid", null, levels.map(([y]) => rule(y))),
+      path("grid.zero", null, [rule(moodY(0)), rule(100)]),
+      series.map(band), series.map(line), series.map(bars)),
+    levels.map(([y, label]) => element("span.level", { style: `top: ${y}%` }, label)),
+    element("b", { style: `bottom: ${VOLUME_HEIGHT}%` }, "Posts"),
+    ticks(slots, Math.max(4, Math.min(10, node.clientWidth / 80)))
+      .map(([time, label]) => element("span.tick", { style: `left: ${x(time)}%` }, label)),
+  );
 }
 
-/** A bar is paler where the range cuts its period short. */
-function volume(x, periods, tone, slots) {
-  return {
-    type: "bar", x, y: periods.map((period) => period.posts), yaxis: "y2",
-    width: slots.map(({ start, end }) => (end - start) * 0.78),
-    marker: { color: slots.map(({ cut }) => tone + (cut ? "55" : "cc")), line: { width: 0 } },
-  };
+/** The places of each unbroken run of periods that pass the test. */
+function runs(periods, passes) {
+  const found = [[]];
+  periods.forEach((period, n) => (passes(period, n) ? found.at(-1).push(n) : found.push([])));
+  return found.filter((run) => run.length);
 }
 
-/** Round times on the reader's own clock. The axis counts milliseconds, so no hour comes twice. */
-function ticks(start, end, most) {
-  const least = (end - start) / most, step = TICK_STEPS.find((size) => size >= least);
-  const first = new Date(start), [year, firstMonth, date] = [first.getFullYear(), first.getMonth(), first.getDate()];
-  const days = Math.ceil(least / DAY), months = Math.ceil(days / 30);
-  const nth = (n) =>
-    step ? new Date(year, firstMonth, date, 0, (n * step) / MINUTE)
-    : days < 25 ? new Date(year, firstMonth, date + n * days)
-    : new Date(year, firstMonth + n * months);
-  const times = [];
-  for (let n = 0; nth(n) < end; n++) if (nth(n) >= start) times.push(nth(n));
-  const atMidnight = (time) => !time.getHours() && !time.getMinutes();
-  const label = (time) => (days >= 25 ? month : !step || atMidnight(time) ? day : clock)(time);
-  return { tickvals: times.map(Number), ticktext: times.map(label) };
+/** To a number whose half is round too. */
+function roundUp(number) {
+  const unit = 2 * 10 ** Math.floor(Math.log10(Math.max(number / 2, 1)));
+  return Math.max(2, Math.ceil(number / unit) * unit);
+}
+
+/** Periods' starts, at round times on the view's clock where there are such. */
+function ticks(slots, most) {
+  const starts = slots.map((slot) => slot.start), length = slots.at(-1).end - starts[0];
+  const unit = ROUND.find((size) => size >= length / most) ?? DAY;
+  const round = starts.filter((time) => wallTime(time) % unit === 0);
+  const times = round.length > 1 ? round : starts, stride = Math.ceil(times.length / most);
+  const label = (time) => (length > 31 * most * DAY ? month : wallTime(time) % DAY ? clock : day)(time);
+  return times.filter((_, n) => n % stride === 0).map((time) => [time, label(time)]);
 }

@@ -1,14 +1,14 @@
-// The list of posts. New ones wait behind a button for as long as the user is reading.
+// The list of posts. While the user is reading, new ones wait behind a button, and deleted ones go.
 
 import { follow, get } from "./api.js";
 import { byId, dot, element, fill, fillOrHide } from "./dom.js";
-import { between, capital, count, keywordName, moment, signed } from "./format.js";
+import { between, capital, count, keywordName, moment, plural, signed } from "./format.js";
 import { go, link, onViewChange, picked, pickedParameters, view } from "./view.js";
 
 const PAGE = 25, MOST = 1000;
 const TYPING_PAUSE = 350; // milliseconds
 const list = byId("posts"), search = byId("search");
-let limit = PAGE, listed = { posts: [] }, latest, wantsMore = false, typing;
+let limit = PAGE, listed = [], newest, pointedAt = false, typing;
 
 const question = () => pickedParameters("keyword", "sentiment", "search");
 
@@ -17,47 +17,55 @@ export function followPosts(report) {
   const refresh = follow({
     panel: list,
     question,
-    load(signal) {
-      if (asked !== String(question())) [asked, limit] = [String(question()), PAGE];
-      return get("posts", [...question(), ["limit", limit]], signal);
+    async load(signal) {
+      if (asked !== String(question())) [asked, limit, newest] = [String(question()), PAGE, null];
+      const page = [...question(), ["limit", limit]];
+      const latest = await get("posts", page, signal);
+      const waiting = newest && isReading() && latest.posts.some(({ id }) => id > newest);
+      return waiting ? { ...(await get("posts", [...page, ["max_id", newest]], signal)), waiting } : latest;
     },
-    show(answer, isNew) {
-      latest = answer;
-      if (isNew || wantsMore || !isReading()) showLatest();
-      else byId("fresh").hidden = ids(latest) === ids(listed);
-    },
+    show: showPosts,
     report,
     seconds: 5,
   });
   byId("more").addEventListener("click", () => {
-    [limit, wantsMore] = [Math.min(2 * limit, MOST), true];
+    limit = Math.min(2 * limit, MOST);
+    refresh();
+  });
+  byId("fresh").addEventListener("click", () => {
+    newest = null;
+    byId("feed").focus({ preventScroll: true }); // the button is about to go
     refresh();
   });
   onViewChange(showControls);
   showControls();
 }
 
-const ids = ({ posts }) => posts.map((post) => post.id).join();
-
 function isReading() {
   const selection = getSelection();
-  return listed.posts.length > 0 && (
+  return listed.length > 0 && (
     list.getBoundingClientRect().top < 0 ||
     list.matches(":focus-within") ||
-    (list.matches(":hover") && matchMedia("(hover)").matches) ||
+    pointedAt ||
     (!selection.isCollapsed && selection.containsNode(list, true))
   );
 }
 
-function showLatest() {
-  [listed, wantsMore] = [latest, false];
-  fill(list, listed.posts.map(row));
-  byId("fresh").hidden = true;
-  byId("more").hidden = !listed.more || limit === MOST;
+function showPosts({ posts, more, count: fitting, counted_all, unsure, last_id, waiting }) {
+  [listed, newest] = [posts, last_id];
+  // A post that names two keywords has a result for each.
+  fill(list, [...Map.groupBy(posts, ({ source, post_id, text }) => `${source} ${post_id} ${text}`).values()].map(row));
+  byId("fresh").hidden = !waiting;
+  byId("more").hidden = !more || limit === MOST;
+  fill(
+    byId("posts-count"),
+    `${counted_all ? "" : "At least "}${plural(fitting, "stored post")}.`,
+    unsure > 0 && ` Not listed: ${count(unsure)} under the confidence threshold, counted in the figures but with no text.`,
+  );
   fillOrHide(
     byId("posts-note"),
-    !listed.posts.length && "No stored post fits. Posts under the threshold count in the totals, but have no text.",
-    listed.more && limit === MOST && `These are the newest ${count(MOST)}. Pick a period, or export them all.`,
+    !posts.length && "No stored post fits.",
+    more && limit === MOST && `These are the first ${count(MOST)}. Pick a period, or export them all.`,
   );
 }
 
@@ -74,18 +82,23 @@ function showControls() {
   if (!typing && search.value.trim() !== words) search.value = words;
 }
 
-function row({ id, text, sentiment, score, author, keyword, source, created_at, url }) {
+function row(results) {
+  const { text, author, source, created_at, url } = results[0];
   const outward = { href: url, target: "_blank", rel: "noopener noreferrer nofollow" };
-  return element("li", { "data-key": id },
+  return element("li", { "data-key": results[0].id },
     text === null ? element("p.muted", {}, "The text has been pruned.") : element("p.text", { dir: "auto" }, text),
     element("p.about.muted", {},
-      element("span", {}, dot(sentiment), `${capital(sentiment)} ${signed(score)}`),
-      keyword !== "*" && element("bdi", {}, keywordName(keyword)),
+      results.map(verdict),
       author && element("bdi", {}, author),
       created_at && element("time", { datetime: created_at }, moment(created_at)),
       /^https?:\/\//i.test(url) ? element("a", { ...outward, title: url }, `Open on ${source}`) : element("span", {}, source),
     ),
   );
+}
+
+function verdict({ sentiment, score, keyword }) {
+  return element("span", {}, dot(sentiment), `${capital(sentiment)} ${signed(score)}`,
+    keyword !== "*" && [" on ", element("bdi", {}, keywordName(keyword))]);
 }
 
 function applySearch() {
@@ -96,6 +109,8 @@ function applySearch() {
   go({ search: words }, Boolean(words) && view().has("search"));
 }
 
+list.addEventListener("pointerenter", () => (pointedAt = true));
+list.addEventListener("pointerleave", () => (pointedAt = false));
 search.addEventListener("input", () => {
   clearTimeout(typing);
   typing = setTimeout(applySearch, TYPING_PAUSE);
@@ -104,4 +119,3 @@ byId("searching").addEventListener("submit", (event) => {
   event.preventDefault();
   applySearch();
 });
-byId("fresh").addEventListener("click", showLatest);

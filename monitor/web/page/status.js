@@ -2,15 +2,16 @@
 
 import { byId, dot, element, fill, fillOrHide } from "./dom.js";
 import { capital, clock, duration, moment } from "./format.js";
+import { link, reset } from "./view.js";
 
-const failures = new Map();
-let status, heardAt;
+const failures = new Map(), heardAt = new Map();
+let status;
 
 /** What a panel calls after each request, with its failure or with null. */
 export const reporter = (panel) => (failure) => {
   if (failure) failures.set(panel, failure);
   else failures.delete(panel);
-  if (panel === "status" && (!failure || failure.status === 404)) heardAt = new Date();
+  if (!failure || failure.status === 404) heardAt.set(panel, Date.now());
   if (panel === "status" && failure?.status === 404) status = null;
   render();
 };
@@ -38,21 +39,23 @@ function render() {
 }
 
 function trouble({ status: code, message }) {
-  if (code === 400) return [`${capital(message)}. `, element("a", { href: "?" }, "Reset the view")];
-  const since = heardAt ? ` What you see is from ${clock(heardAt)}.` : "";
+  if (code === 400) return [`${capital(message)}. `, link("a", reset(), {}, "Reset the view")];
+  const oldest = Math.min(...[...failures.keys()].map((panel) => heardAt.get(panel) ?? Infinity));
+  const since = oldest < Infinity ? ` What you see is from ${clock(oldest)}.` : "";
   return `${message}${message.endsWith(".") ? "" : "."}${since} Trying again…`;
 }
 
 function pulse(failure) {
   if (failure && failure.status !== 400) return ["negative", failure.status ? "Not updating" : "Offline"];
   if (!status) return [];
-  const ill = status.health.find(({ healthy }) => !healthy);
+  const ill = status.health.filter(({ healthy }) => !healthy);
   if (!status.running) {
-    return [ill && ill.state !== "stopped" ? "negative" : "neutral", "No monitor running"];
+    return [ill.some(({ state }) => state !== "stopped") ? "negative" : "neutral", "No monitor running"];
   }
-  if (ill) return ["negative", `${ill.source}: ${ill.state}`];
-  const slow = status.health.find(({ state }) => state !== "live" && state !== "stopped");
-  return slow ? ["warning", `${slow.source}: ${slow.state}`] : ["positive", "Live"];
+  const named = (sources) => [...new Set(sources.map(({ source, state }) => `${source}: ${state}`))].join(", ");
+  if (ill.length) return ["negative", named(ill)];
+  const slow = status.health.filter(({ state }) => state !== "live" && state !== "stopped");
+  return slow.length ? ["warning", named(slow)] : ["positive", "Live"];
 }
 
 function waiting() {

@@ -1,12 +1,15 @@
-// The range, the source and the exports.
+// The range, its clock, the source and the exports.
 
 import { address } from "./api.js";
-import { byId, fill, fillSelect } from "./dom.js";
-import { MINUTE, between, moment } from "./format.js";
-import { go, iso, link, parameters, pickedParameters, range, view } from "./view.js";
+import { lengthSuits } from "./chart.js";
+import { byId, element, fill, fillSelect } from "./dom.js";
+import { between, moment, typedWallTime } from "./format.js";
+import { go, iso, link, ownZone, parameters, pickedParameters, range, view, zone } from "./view.js";
 
 const RANGES = [["1h", "Hour"], ["24h", "Day"], ["7d", "Week"], ["30d", "Month"], [null, "All"]];
+const ZONES = ["UTC", ownZone, ...Intl.supportedValuesOf("timeZone")];
 const dates = byId("dates");
+let held;
 
 export function showToolbar(status) {
   const since = view().get("since"), until = view().get("until");
@@ -21,32 +24,46 @@ export function showToolbar(status) {
     dates.since.value = forInput(since);
     dates.until.value = forInput(until);
   }
+  held = status;
+  fillSelect(byId("tz"), [...new Set([...ZONES, zone()])].map((name) => [name, name.replaceAll("_", " ")]), zone());
 
   const source = view().get("source") ?? "";
   const names = new Set(["", ...status.sources, source]);
   fillSelect(byId("source"), [...names].map((name) => [name, name || "All sources"]), source);
+}
 
+export function showExports({ every }) {
   const posts = pickedParameters("keyword", "sentiment", "search");
-  byId("export-posts").href = address("posts.csv", posts);
-  byId("export-timeline").href = address("timeline.csv", parameters("keyword", "every"));
+  const periods = [...parameters("keyword"), ["every", every ? `${every}s` : ""]];
+  fill(byId("exports"), [
+    ["Posts as a workbook", "posts.xlsx", posts],
+    ["Posts as CSV", "posts.csv", posts],
+    ["Periods as a workbook", "timeline.xlsx", periods],
+    ["Periods as CSV", "timeline.csv", periods],
+  ].map(([label, path, asked]) => element("a", { href: address(path, asked), download: "" }, label)));
 }
 
 function describe(since, until) {
-  if (Date.parse(since) < Date.parse(until)) return between(since, until);
-  const spelt = (text) => (Number.isNaN(Date.parse(text)) ? text : moment(text));
-  return [since && `From ${spelt(since)}`, until && `Until ${spelt(until)}`].filter(Boolean).join(", ");
+  const [start, end] = [since, until].map(typedWallTime);
+  if (start < end) return between(start, end, "UTC");
+  const spelt = (text, time) => (Number.isNaN(time) ? text : moment(time, "UTC"));
+  return [since && `From ${spelt(since, start)}`, until && `Until ${spelt(until, end)}`].filter(Boolean).join(", ");
 }
 
-function forInput(text) {
-  const time = new Date(text ?? NaN);
-  return Number.isNaN(+time) ? "" : iso(time - time.getTimezoneOffset() * MINUTE).slice(0, 16);
-}
+export const forInput = (text) => (Number.isNaN(typedWallTime(text)) ? "" : iso(typedWallTime(text)).slice(0, 16));
 
+dates.addEventListener("input", () => {
+  const backwards = dates.until.value && dates.until.value <= dates.since.value;
+  dates.until.setCustomValidity(backwards ? "“To” must be later than “From”." : "");
+});
 dates.addEventListener("submit", (event) => {
   event.preventDefault();
   closeMenus();
-  go(range(...[dates.since, dates.until].map(({ value }) => value && iso(value))));
+  const [since, until] = [dates.since.value, dates.until.value];
+  const span = Date.parse(until || held.end) - Date.parse(since || held.start);
+  go({ ...range(since, until), every: lengthSuits(span) && view().get("every") });
 });
+byId("tz").addEventListener("change", (event) => go({ tz: event.target.value }));
 byId("source").addEventListener("change", (event) => go({ source: event.target.value }));
 addEventListener("keydown", (event) => event.key === "Escape" && closeMenus());
 addEventListener("click", ({ target }) => closeMenus(!target.closest("a") && target.closest(".menu")));

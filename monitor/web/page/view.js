@@ -1,11 +1,13 @@
 // The view lives in the URL and nowhere else:
-//   keyword, source, since, until, every   what the whole page shows
-//   from, to                               the period picked in the chart
-//   sentiment, search                      which posts are listed
+//   keyword, source, since, until, every, tz   what the whole page shows
+//   from, to                                   the period picked in the chart
+//   sentiment, search                          which posts are listed
 
-import { element } from "./dom.js";
+import { byId, element } from "./dom.js";
 
 export const view = () => new URLSearchParams(location.search);
+export const zone = () => view().get("tz") ?? "UTC";
+export const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** The URL of the present view with these changes. An empty value removes the name. */
 function changed(changes) {
@@ -14,7 +16,7 @@ function changed(changes) {
     next.delete(name);
     for (const value of [values].flat()) if (value) next.append(name, value);
   }
-  return `?${next}`.replaceAll("%3A", ":");
+  return `?${next}`.replaceAll("%3A", ":").replaceAll("%2F", "/");
 }
 
 export function go(changes, replace = false) {
@@ -26,6 +28,8 @@ export function link(name, changes, attributes, ...children) {
   return element(name, { href: changed(changes), ...attributes }, ...children);
 }
 
+/** The changes that leave nothing of the view but its clock. */
+export const reset = () => ({ ...Object.fromEntries([...view().keys()].map((name) => [name, null])), tz: zone() });
 export const range = (since, until) => ({ since, until, every: null, from: null, to: null });
 export const iso = (time) => new Date(time).toISOString().replace(".000", "");
 
@@ -38,7 +42,7 @@ export function picked() {
 /** The API's parameters for the view's range, with the named parts of the view as well. */
 export function parameters(...names) {
   const asked = new URLSearchParams(
-    [...view()].filter(([name]) => ["source", "since", "until", ...names].includes(name)),
+    [...view()].filter(([name]) => ["source", "since", "until", "tz", ...names].includes(name)),
   );
   // A range such as "the last 24 hours" runs up to now, even if the posts stopped long ago.
   if (/^[\d.]+ ?[a-z]+$/i.test(asked.get("since")) && !asked.has("until")) asked.set("until", "now");
@@ -61,16 +65,30 @@ export function onViewChange(listener) {
 }
 
 function visit(query, replace) {
-  const url = new URL(query === "?" ? location.pathname : query, location.href);
-  if (url.search === location.search) return;
-  history[replace ? "replaceState" : "pushState"](null, "", url);
+  if (new URL(query, location.href).search === location.search) return;
+  // Only the query is given: `location` hides a password in the URL, and without it this would throw.
+  history[replace ? "replaceState" : "pushState"](null, "", query);
   dispatchEvent(new Event("viewchange"));
 }
+
+function isKnown(timeZone) {
+  try {
+    return Boolean(timeZone && new Intl.DateTimeFormat(undefined, { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+// The bare address takes the reader's clock. A link that names none is in UTC, as a report is.
+const named = location.search ? zone() : ownZone;
+go({ tz: isKnown(named) ? named : "UTC" }, true);
 
 addEventListener("click", (event) => {
   const anchor = event.target.closest("a[href^='?']");
   if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  const revealed = byId(anchor.dataset.reveal); // read first, as the visit may redraw the link
   visit(anchor.getAttribute("href"), false);
-  if (anchor.dataset.reveal) document.getElementById(anchor.dataset.reveal).scrollIntoView();
+  revealed?.focus({ preventScroll: true });
+  revealed?.scrollIntoView();
 });

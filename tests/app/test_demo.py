@@ -20,4 +20,4 @@ def test_the_incident_raises_exactly_one_alert(minute):
         feed(db, posts, [watch.name for watch in WATCHES], judge=load_ensemble())
         [alert] = find_alerts(db, [])
         assert (alert.keyword, alert.kind) == ("zorbly", "swing")
-        assert "update" in explain(db, alert).theme.phrases
+        assert "update" in explain(db, alert).theme.theme

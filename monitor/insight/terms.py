@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from monitor.insight.periods import DAY
 from monitor.store.database import Database
 from monitor.store.read.queries import FIRST, Filter
-from monitor.store.read.samples import StoredPost, read_sample
+from monitor.store.read.samples import StoredPost, read_posts, read_sample
 from monitor.store.read.sums import read_extent
 
 SAMPLE = 2000  # posts
@@ -105,7 +105,7 @@ def behind_change(
 
 def _read(database: Database, wanted: Filter) -> list[_Read]:
     """One post for each wording and author, so that neither a spammer nor a copy counts twice."""
-    sample = read_sample(database, wanted, SAMPLE).posts
+    sample = read_posts(database, read_sample(database, wanted, SAMPLE).ids)
     ignored = {name: STOPWORDS | _words(name) for name in {post.keyword for post in sample}}
     read = (_Read(post, _words(post.text) - ignored[post.keyword]) for post in sample)
     return list({(item.post.author or item.post.id, item.words): item for item in read}.values())

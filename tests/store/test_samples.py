@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from monitor.store.read.queries import Filter
-from monitor.store.read.samples import read_sample
+from monitor.store.read.samples import read_posts, read_sample
 from tests.support import NOON, feed, post
 
 
@@ -21,8 +21,9 @@ from tests.support import NOON, feed, post
 def test_the_sample_is_bounded_even_and_repeatable(db, time):
     posts = [post(n, "bolt" if n % 4 == 0 else "acme", created_at=time(n)) for n in range(4000)]
     feed(db, posts, ["acme", "bolt"])
-    sample, weight, _ = read_sample(db, Filter(), 800)
-    assert sample == read_sample(db, Filter(), 800).posts
+    drawn = read_sample(db, Filter(), 800)
+    sample, weight = read_posts(db, drawn.ids), drawn.weight
+    assert drawn == read_sample(db, Filter(), 800)
     assert len(sample) * weight == pytest.approx(4000)
     assert 720 <= len(sample) <= 800
     quarters = Counter((p.id - 1) // 1000 for p in sample)
@@ -34,6 +35,6 @@ def test_the_sample_is_bounded_even_and_repeatable(db, time):
 def test_the_sample_stays_within_the_range(db, size):
     feed(db, map(post, range(1000)))
     since, until = NOON + timedelta(seconds=70), NOON + timedelta(seconds=910)
-    ids = [p.id - 1 for p in read_sample(db, Filter(since=since, until=until), size).posts]
+    ids = [n - 1 for n in read_sample(db, Filter(since=since, until=until), size).ids]
     assert set(ids) <= set(range(70, 910))
     assert len(ids) >= min(0.9 * size, 840)

@@ -28,26 +28,25 @@ LONGEST_WAIT = timedelta(minutes=15)
 
 
 class Address:
-    def __init__(self, place: int, url: str) -> None:
+    def __init__(self, place: int, url: str, purpose: str = "alert") -> None:
         self._url = url
         # Otherwise Apprise sends from a thread of its own, which the process waits for at exit.
         inline = apprise.AppriseAsset(async_mode=False, service_timeout=0)
         self._apprise = apprise.Apprise(asset=inline)
         if not self._apprise.add([url]):
             raise UsageError(
-                f"alert URL {place} is not one that Apprise knows: write it like"
+                f"{purpose} URL {place} is not one that Apprise knows: write it like"
                 " slack://A/B/C, discord://ID/TOKEN, mailto://... or jsons://HOST/PATH"
             )
-        self.name = f"alert URL {place} ({self._apprise[0].service_name})"
+        self.name = f"{purpose} URL {place} ({self._apprise[0].service_name})"
 
     def key(self, salt: str) -> str:
         """Names the address in the database. The hash is slow, as a URL may hold a password."""
         return hashlib.pbkdf2_hmac("sha256", self._url.encode(), salt.encode(), 100_000, 16).hex()
 
-    def send(self, title: str, body: str) -> None:
-        result = self._apprise.notify(
-            body, title, apprise.NotifyType.WARNING, body_format=apprise.NotifyFormat.TEXT
-        )
+    def send(self, title: str, body: str, urgent: bool = True) -> None:
+        kind = apprise.NotifyType.WARNING if urgent else apprise.NotifyType.INFO
+        result = self._apprise.notify(body, title, kind, body_format=apprise.NotifyFormat.TEXT)
         if not result:
             complaints = " ".join(entry.message for entry in result.logs())
             status = re.search(r"error=([1-5]\d\d)\b", complaints)
@@ -55,9 +54,13 @@ class Address:
             raise MonitorError(f"{self.name} {cause}: check the URL and the network")
 
 
-def parse_addresses(urls: Sequence[str]) -> list[Address]:
+def parse_addresses(urls: Sequence[str], purpose: str = "alert") -> list[Address]:
     """A URL given twice counts once."""
-    return [Address(urls.index(url) + 1, url) for url in dict.fromkeys(urls)]
+    return [Address(urls.index(url) + 1, url, purpose) for url in dict.fromkeys(urls)]
+
+
+def retry_wait(attempt: int) -> timedelta:
+    return min(FIRST_WAIT * (1 << min(attempt - 1, 20)), LONGEST_WAIT)
 
 
 class Sender:
@@ -75,7 +78,7 @@ class Sender:
             try:
                 self._address.send(*message(alert, explain(self._database, alert, self._themes)))
             except MonitorError as error:
-                wait = min(FIRST_WAIT * 2 ** min(delivery.attempt - 1, 20), LONGEST_WAIT)
+                wait = retry_wait(delivery.attempt)
                 postpone(self._database, delivery, wait)
                 log.warning("%s; trying again in %d s", error, wait.total_seconds())
                 return

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import UTC, timedelta, tzinfo
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -12,10 +12,10 @@ from monitor.config import ThemeSettings
 from monitor.escaping import for_terminal
 from monitor.insight.periods import DAY
 from monitor.insight.themes import Theme, read_themes
-from monitor.insight.themes.examples import choose_examples, shy_authors
+from monitor.insight.themes.examples import typical_posts
 from monitor.store.database import Database
 from monitor.store.read.queries import FIRST, Filter
-from monitor.store.read.samples import StoredPost, read_sample
+from monitor.store.read.samples import StoredPost
 from monitor.store.state.alerts import Alert
 
 QUOTED = 200  # characters of a post
@@ -37,12 +37,13 @@ def title(alert: Alert) -> str:
     return f"{alert.keyword}: {_KINDS[alert.kind]} on {alert.source}"
 
 
-def figures(alert: Alert) -> str:
+def figures(alert: Alert, zone: tzinfo = UTC) -> str:
     """Observed against expected."""
     minutes = (alert.raised_at - alert.started_at) // timedelta(minutes=1)
+    raised = alert.raised_at.astimezone(zone)
     return (
-        f"{alert.authors:,} authors in the {minutes} minutes to {alert.raised_at:%Y-%m-%d %H:%M}"
-        f" UTC, against {alert.expected_authors:,.0f} expected;"
+        f"{alert.authors:,} authors in the {minutes} minutes to {raised:%Y-%m-%d %H:%M %Z}"
+        f", against {alert.expected_authors:,.0f} expected;"
         f" {alert.negative:.0%} negative, against {alert.expected_negative:.0%} expected"
     )
 
@@ -69,9 +70,7 @@ def explain(database: Database, alert: Alert, own: Sequence[ThemeSettings] = ())
     if theme := max(rising, key=lambda theme: theme.change or 0, default=None):
         return Cause(theme, theme.examples)
     mood = ["negative"] if alert.kind == "swing" else []
-    posts = read_sample(database, replace(window, sentiments=mood), 2000).posts
-    shy = shy_authors(posts)
-    return Cause(None, choose_examples([post for post in posts if post.author not in shy]))
+    return Cause(None, typical_posts(database, replace(window, sentiments=mood)))
 
 
 def theme_in_words(theme: Theme) -> str:

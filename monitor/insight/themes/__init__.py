@@ -17,12 +17,13 @@ from monitor.insight.themes.finding import find_themes
 from monitor.matching.words import PhraseSets
 from monitor.store.database import Database
 from monitor.store.read.queries import FIRST, Filter
-from monitor.store.read.samples import StoredPost, read_sample
+from monitor.store.read.samples import StoredPost, read_posts, read_sample
 
 EXACT = 100_000  # stored posts; a range with more is sampled
 SAMPLE = 30_000
-EARLIER_SAMPLE = 8000
+EARLIER_SAMPLE = 5000
 STUDIED = 3000  # posts in which themes are looked for
+CONSIDERED = 100  # posts of each, as examples
 LEAST_EARLIER = 20  # posts; fewer are nothing to compare with
 RISING = 3.0  # standard errors; in calm times the right answer is that nothing is rising
 _SIGNS = {"negative": -1, "neutral": 0, "positive": 1}
@@ -57,23 +58,22 @@ def read_themes(
     earlier: Filter | None = None,
 ) -> Themes:
     """The user's own, and up to `limit` more. `earlier` is by default the period before."""
-    posts, weight, keywords = read_sample(database, wanted, SAMPLE, EXACT)
-    studied = _studied(posts)
-    defined = [*own, *find_themes([posts[place] for place in studied], keywords, own)[:limit]]
+    sample = read_sample(database, wanted, SAMPLE, EXACT)
+    studied = read_posts(database, sample.pick(STUDIED))
+    defined = [*own, *find_themes(studied, sample.keywords, own, limit)]
     phrases = PhraseSets([theme.phrases for theme in defined])
-    holds = phrases.find([post.text for post in posts])
-    signs = np.array([_SIGNS[post.sentiment] for post in posts])
+    holds, total, weight = phrases.find(sample.texts), max(len(sample.ids), 1), sample.weight
+    ids, signs = np.array(sample.ids), np.array([*map(_SIGNS.get, sample.sentiments)])
 
     earlier = earlier or period_before(wanted)
-    before = read_sample(database, earlier, EARLIER_SAMPLE).posts if earlier else []
-    held = phrases.find([post.text for post in before])
-    comparable = len(posts) > 0 and len(held) >= LEAST_EARLIER
+    held = phrases.find(read_sample(database, earlier, EARLIER_SAMPLE).texts if earlier else [])
+    comparable = len(holds) > 0 and len(held) >= LEAST_EARLIER
 
-    themes, shy = [], shy_authors(posts)
+    themes, shy = [], shy_authors(studied)
     for theme, now, then in zip(defined, holds.T, held.T, strict=True):
-        count, share = int(now.sum()), float(now.sum()) / max(len(posts), 1)
-        members = [posts[place] for place in studied if now[place]]
-        members = members or [posts[place] for place in np.flatnonzero(now)[:STUDIED].tolist()]
+        count, share = int(now.sum()), float(now.sum()) / total
+        members = read_posts(database, ids[now][:: count // CONSIDERED + 1].tolist())
+        unquoted = shy | shy_authors(members)
         themes.append(
             Theme(
                 theme.name,
@@ -84,20 +84,20 @@ def read_themes(
                 round(share - float(then.mean()), 4) if comparable else None,
                 comparable and _rise(count, len(now), int(then.sum()), len(then)) >= RISING,
                 theme in own,
-                choose_examples([post for post in members if post.author not in shy]),
+                choose_examples([post for post in members if post.author not in unquoted]),
             )
         )
     themes.sort(key=lambda theme: (-theme.posts, theme.theme))
-    covered = float(holds.any(axis=1).sum()) / max(len(posts), 1)
-    return Themes(themes, round(len(posts) * weight), round(covered, 4), weight != 1)
+    covered = float(holds.any(axis=1).sum()) / total
+    return Themes(themes, round(len(holds) * weight), round(covered, 4), weight != 1)
 
 
 def define_themes(
     database: Database, wanted: Filter, own: Sequence[ThemeSettings] = ()
 ) -> list[ThemeSettings]:
     """Every theme that `read_themes` can find, with no counts."""
-    posts, _, keywords = read_sample(database, wanted, SAMPLE, EXACT)
-    return find_themes([posts[place] for place in _studied(posts)], keywords, own)
+    sample = read_sample(database, wanted, SAMPLE, EXACT)
+    return find_themes(read_posts(database, sample.pick(STUDIED)), sample.keywords, own)
 
 
 def period_before(wanted: Filter) -> Filter | None:
@@ -109,12 +109,6 @@ def period_before(wanted: Filter) -> Filter | None:
         return None
     start = wanted.since - min(length, wanted.since - FIRST)
     return replace(wanted, since=start, until=wanted.since)
-
-
-def _studied(posts: Sequence[StoredPost]) -> list[int]:
-    """Places, picked by a hash of the id so that a few new posts change few of them."""
-    lots = np.array([post.id for post in posts], dtype=np.uint64) * 2_654_435_761 % 2**32
-    return sorted(lots.argsort()[:STUDIED].tolist())
 
 
 def _rise(count: int, among: int, earlier_count: int, earlier_among: int) -> float:

@@ -5,12 +5,19 @@ from collections.abc import Sequence
 from itertools import chain
 
 from monitor.matching.words import plain
-from monitor.store.read.queries import Result
-from monitor.store.read.samples import StoredPost
+from monitor.store.database import Database
+from monitor.store.read.queries import Filter, Result
+from monitor.store.read.samples import StoredPost, read_posts, read_sample
 
-CONSIDERED = 200  # posts
-READ = 400  # characters of each
+READ = 400  # characters of each post
 FAIR_LENGTH = 20  # words; a much shorter post explains little, and a longer one is about more
+
+
+def typical_posts(database: Database, wanted: Filter) -> list[StoredPost]:
+    """Examples of all that fit, whatever their theme."""
+    posts = read_posts(database, read_sample(database, wanted, 2000).pick(200))
+    shy = shy_authors(posts)
+    return choose_examples([post for post in posts if post.author not in shy])
 
 
 def shy_authors(posts: Sequence[Result | StoredPost]) -> set[str | None]:
@@ -23,7 +30,6 @@ def shy_authors(posts: Sequence[Result | StoredPost]) -> set[str | None]:
 
 def choose_examples(posts: Sequence[StoredPost], count: int = 3) -> list[StoredPost]:
     """Typical of them all in mood and in words, by different authors, and no two alike."""
-    posts = posts[:: len(posts) // CONSIDERED + 1]
     if not posts:
         return []
     [(mood, _)] = Counter(post.sentiment for post in posts).most_common(1)

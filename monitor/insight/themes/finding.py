@@ -33,7 +33,10 @@ class _Candidate(NamedTuple):
 
 
 def find_themes(
-    posts: Sequence[StoredPost], keywords: Collection[str], own: Sequence[ThemeSettings]
+    posts: Sequence[StoredPost],
+    keywords: Collection[str],
+    own: Sequence[ThemeSettings],
+    limit: int = MOST,
 ) -> list[ThemeSettings]:
     """Those beyond the user's own, the same each time."""
     subjects = _beyond(find_subjects(posts), own)
@@ -47,7 +50,7 @@ def find_themes(
     uses = PhraseSets([theme.phrases for theme in (*own, *themes)]).find(texts).T
     uses = _once_an_author(uses, posts)
     candidates = [_Candidate(theme, stems.get(theme, frozenset())) for theme in themes]
-    return [*islice(_grow(candidates, uses[len(own) :], uses[: len(own)]), MOST)]
+    return [*islice(_grow(candidates, uses[len(own) :], uses[: len(own)]), min(limit, MOST))]
 
 
 def _beyond(themes: Sequence[ThemeSettings], taken: Sequence[ThemeSettings]) -> list[ThemeSettings]:
@@ -71,13 +74,19 @@ def _once_an_author(uses: Flags, posts: Sequence[StoredPost]) -> Flags:
 
 def _grow(candidates: Sequence[_Candidate], uses: Flags, taken: Flags) -> Iterator[ThemeSettings]:
     """`uses` has the posts of each candidate, and `taken` those of each theme so far."""
-    matrix, sizes = uses.astype(np.float32), uses.sum(axis=1)
+    by_post, sizes = np.ascontiguousarray(uses.T), uses.sum(axis=1)
+
+    def within(posts: Flags) -> NDArray[np.int64]:
+        return np.asarray(by_post[posts].sum(axis=0))
+
     joiners = np.array([bool(candidate.stems) for candidate in candidates])
-    starters = (matrix @ taken.T < ALIKE * sizes[:, None]).all(axis=1)
-    covered = taken.any(axis=0)
-    while (gains := starters * (matrix @ ~covered)).max(initial=0) >= LEAST_AUTHORS:
+    starters, covered = sizes > 0, taken.any(axis=0)
+    for members in taken:
+        starters &= within(members) < ALIKE * sizes
+    uncovered = sizes - within(covered)
+    while (gains := starters * uncovered).max(initial=0) >= LEAST_AUTHORS:
         first = int(gains.argmax())
-        inside, chance = matrix @ uses[first], uses[first].mean()
+        inside, chance = within(uses[first]), uses[first].mean()
         expected = chance * sizes
         surprise = (inside - expected) / np.sqrt(expected * (1 - chance) + 0.5)
         least = np.clip(LIFT * chance, TOGETHER, ENOUGH) * sizes
@@ -87,7 +96,8 @@ def _grow(candidates: Sequence[_Candidate], uses: Flags, taken: Flags) -> Iterat
                 group.append(other)
                 members = members | uses[other]
         joiners[group] = False
-        starters &= matrix @ members < ALIKE * sizes
+        starters &= within(members) < ALIKE * sizes
+        uncovered -= within(members & ~covered)
         covered |= members
 
         # `gift card` says more than `card`, where that is what many mean.

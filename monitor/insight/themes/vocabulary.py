@@ -80,12 +80,15 @@ class _Language(dict[str, Word | None]):
     """Gives None for a word that says nothing of the subject. English turns up in any language."""
 
     def __init__(self, code: str, keywords: Collection[str]) -> None:
-        self._english = Stemmer("en").stemWord
+        self._english = Stemmer("en", maxCacheSize=0).stemWord
         self._stem = str
         with suppress(KeyError):  # Snowball covers some thirty languages
-            self._stem = Stemmer(code).stemWord
+            self._stem = Stemmer(code, maxCacheSize=0).stemWord
         self._common = _common_words(code)
-        self._names = [text.replace("@", "").split() for text in plain([*keywords])]
+        names = [text.replace("@", "").split() for text in plain([*keywords])]
+        self._common |= {word for name in names for word in name}
+        self._names = "".join(f" {''.join(name)}" for name in names)
+        self._long_names = tuple(name for name in self._names.split() if len(name) > 3)
 
     def __missing__(self, spelt: str) -> Word | None:
         self[spelt] = word = self._read(spelt)
@@ -97,17 +100,11 @@ class _Language(dict[str, Word | None]):
             return None
         if stem in _english_stems("filler") or stem in _english_stems("feeling"):
             return None
-        if any(_is_name(spelt, name) for name in self._names):
+        # Of the keyword `@acmebank`, `acme` and `acmebanking` are names, and `bank` is half of one.
+        if f" {spelt}" in self._names or spelt.startswith(self._long_names):
             return None
-        # In `@acmebank`, the word `bank` is as much a name as a subject.
-        in_name = len(stem) > 3 and any(stem in "".join(name) for name in self._names)
+        in_name = len(stem) > 3 and stem in self._names
         return Word(self._stem(spelt), in_name or stem in _english_stems("vague"))
-
-
-def _is_name(spelt: str, name: Sequence[str]) -> bool:
-    """Of `@acmehelp`, so are `acme` and `acmehelpdesk`."""
-    whole = "".join(name)
-    return spelt in name or whole.startswith(spelt) or (len(whole) > 3 and spelt.startswith(whole))
 
 
 @lru_cache

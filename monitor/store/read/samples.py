@@ -6,11 +6,12 @@ that start at evenly spaced ranks.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, starmap
 from math import ceil
-from operator import attrgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Connection, Row, and_, bindparam, func, select
@@ -52,9 +53,18 @@ class StoredPost(Struct, gc=False):
 
 
 class Sample(NamedTuple):
-    posts: list[StoredPost]  # in order of arrival
+    """Only what counting needs, column by column. `read_posts` has the rest."""
+
+    ids: list[int]
+    texts: list[str]
+    sentiments: list[str]
     weight: float  # how many posts each stands for: 1 if these are all
     keywords: frozenset[str]
+
+    def pick(self, size: int) -> list[int]:
+        """Some ids, chosen by a hash so that a few new posts change few of them."""
+        lots = np.array(self.ids, np.uint64) * 2_654_435_761 % 2**32
+        return [self.ids[place] for place in lots.argsort()[:size].tolist()]
 
 
 class _Period(NamedTuple):
@@ -65,8 +75,8 @@ class _Period(NamedTuple):
     stored: int
 
 
-_FIELDS = StoredPost.__struct_fields__
-_TEXT = _FIELDS.index("text")
+_COUNTED = ("id", "text", "sentiment")
+_IDENTITY = ("source", "post_id", "fingerprint")
 _PERIODS = (
     select(totals.c.start, func.sum(totals.c.stored))
     .filter_by(span=bindparam("span"), **ONE_SERIES)
@@ -89,25 +99,38 @@ def read_sample(database: Database, wanted: Filter, size: int, whole: int = 0) -
             for span, start, end in cover_filter(wanted, grain=60_000)
             for period in _periods(connection, keyword, source, span, start // 1000, end // 1000)
         ]
+    keywords = frozenset(period.keyword for period in periods)
+    columns = _COUNTED + _IDENTITY * (len(keywords) > 1)
     if (stored := sum(period.stored for period in periods)) <= max(size, whole):
-        pages, weight = scan(database, wanted, *_FIELDS), 1.0
+        pages, weight = scan(database, wanted, *columns), 1.0
     else:
-        drawn = _draw(database, wanted, periods, size)
-        fitting = with_phrases([row for row in drawn if row[-1]], wanted, _TEXT)
-        pages, weight = iter([fitting]), stored / max(len(drawn), 1)
-    rows = chain.from_iterable(pages)
-    posts = [StoredPost(*row[: len(_FIELDS)]) for row in rows if row[_TEXT] is not None]
-    posts.sort(key=attrgetter("id"))
-    if len(keywords := frozenset(post.keyword for post in posts)) > 1:
-        posts = list({(post.source, post.post_id, post.text): post for post in posts}.values())
-    return Sample(posts, weight, keywords)
+        drawn = _draw(database, wanted, columns, periods, size)
+        pages = iter([with_phrases([row for row in drawn if row[-1]], wanted, 1)])
+        weight = stored / max(len(drawn), 1)
+    kept = (row[: len(columns)] for row in chain.from_iterable(pages) if row[1] is not None)
+    rows = list({row[3:]: row for row in kept}.values() if len(keywords) > 1 else kept)
+    ids, texts, sentiments = (list(map(itemgetter(place), rows)) for place in range(3))
+    return Sample(ids, texts, sentiments, weight, keywords)
 
 
-def _draw(database: Database, wanted: Filter, periods: Sequence[_Period], size: int) -> Rows:
+def read_posts(database: Database, ids: Sequence[int]) -> list[StoredPost]:
+    """Those that still have their text, in order of arrival."""
+    query = select(*results.c[StoredPost.__struct_fields__]).order_by(results.c.id)
+    rows = database.read(query.where(results.c.id.in_(ids), results.c.text.is_not(None)))
+    return list(starmap(StoredPost, rows))
+
+
+def _draw(
+    database: Database,
+    wanted: Filter,
+    columns: tuple[str, ...],
+    periods: Sequence[_Period],
+    size: int,
+) -> Rows:
     """Each row ends with whether it fits the filter."""
     time = results.c.created_at
     posts = (
-        select(*results.c[_FIELDS], and_(*conditions(database, wanted)))
+        select(*results.c[columns], and_(*conditions(database, wanted)))
         .filter_by(**ONE_SERIES)
         .where(counted(results), results.c.id * 40_493 % SHUFFLE < bindparam("below"))
         .order_by(time, results.c.id)

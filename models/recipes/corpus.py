@@ -54,9 +54,9 @@ def training_sets(data: Path) -> dict[str, list[Row]]:
     return sets
 
 
-def invented() -> Iterator[Row]:
+def invented(pattern: str = "*.tsv") -> Iterator[Row]:
     """Each line is a label for Acme, perhaps one for its rival, a tab and the post."""
-    for path in sorted(HERE.glob("invented/*.tsv")):
+    for path in sorted(HERE.glob(f"invented/{pattern}")):
         for line in path.read_text("utf-8").splitlines():
             letters, text = line.split("\t")
             for letter, target in zip(letters, ("Acme", "Zorbly"), strict=False):

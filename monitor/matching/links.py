@@ -21,3 +21,4 @@ LINK = re.compile(
     rf"(?:(?:[a-z][a-z]|{'|'.join(ENDINGS)})(?=/){REST_OF_LINK}++"
     rf"|(?:{'|'.join(BARE_ENDINGS)})(?!\.?{_LETTER}))"
 )
+SIGN_OF_LINK = re.compile(r"/|\.\w")  # far quicker to look for

@@ -101,14 +101,16 @@ class Matcher:
         """Moves posts in languages that were not asked for to `skipped`, and gives their places."""
         posts = chosen.posts
         languages = tell_languages(chosen.texts, [post.lang for post in posts])
-        for at in [at for at, language in enumerate(languages) if language != ENGLISH]:
+        foreign = [at for at, language in enumerate(languages) if language != ENGLISH]
+        for at in foreign:
             if language_of(posts[at].lang) != languages[at]:
                 posts[at] = replace(posts[at], lang=languages[at])
-        unwanted = {each for each in set(languages) if not is_among(each, self._lang)}
-        if not unwanted:
+        doubted = foreign if is_among(ENGLISH, self._lang) else range(len(posts))
+        if not (left := [at for at in doubted if not is_among(languages[at], self._lang)]):
             return set()
-        kept = [language not in unwanted for language in languages]
-        left = [at for at, keep in enumerate(kept) if not keep]
+        kept = [True] * len(posts)
+        for at in left:
+            kept[at] = False
         chosen.skipped = [(posts[at], chosen.keywords[at]) for at in left]
         places = {chosen.places[at] for at in left}
         chosen.places, chosen.posts = [*compress(chosen.places, kept)], [*compress(posts, kept)]

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from monitor.config import Watch
 from monitor.matching.folding import UNSPACED, compose, fold
-from monitor.matching.links import LINK
+from monitor.matching.links import LINK, SIGN_OF_LINK
 from monitor.records import EVERYTHING, MASK
 
 Span = tuple[int, int]
@@ -18,7 +18,6 @@ _inside_word = re.compile(
     rf"(?<={_IN_WORD}){_IN_WORD}|(?<=[\u0e01-\u0e2e])[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]"
 ).match  # a Thai vowel or tone mark is part of the letter under it
 _rest_of_word = re.compile(f"{_IN_WORD}++").match
-_SIGN_OF_LINK = re.compile(r"/|\.\w")  # far quicker to look for
 
 
 def split_star(phrase: str) -> tuple[str, bool]:
@@ -117,7 +116,7 @@ def _outside_links(spans: list[Span], folded: str) -> list[Span]:
     first, last = folded.rfind(" ", 0, spans[0][0]) + 1, folded.find(" ", spans[-1][1])
     if last < 0:
         last = len(folded)
-    if not _SIGN_OF_LINK.search(folded, first, last):
+    if not SIGN_OF_LINK.search(folded, first, last):
         return spans
     links = [link.span() for link in LINK.finditer(folded, first, last)]
 

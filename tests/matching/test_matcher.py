@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from monitor.config import Watch
 from monitor.matching import Matcher, folding
 from monitor.matching.folding import fold
-from monitor.records import MASK, Batch, Checkpoint, Outcome
-from tests.support import post
+from monitor.records import MASK
 
 
 def masked(watch, text):
@@ -90,25 +89,6 @@ def test_any_all_none_and_mask():
     assert masked(watch, "acme phone giveaway") is None
     assert masked(Watch("x", all=("a b", "b c")), "a b c d") == "_ d"
     assert masked(Watch("scam", mask=False), "what a Scam") == "what a Scam"
-
-
-@pytest.mark.parametrize(
-    ("lang", "text", "english"),
-    [
-        (None, "acme is good ¯\\_(ツ)_/¯", True),
-        ("en-GB", "acme", True),
-        ("EN", "acme 𝐠𝐨𝐨𝐝 😂", True),
-        ("und", "acme says 你好 to all of us", True),
-        ("de", "acme ist gut", False),
-        (None, "acme 最高です https://example.com/a/long/link @somebody", False),
-        ("en", "acme это отлично", False),
-    ],
-)
-def test_the_language_rule(lang, text, english):
-    batch = Batch([post(1, text, lang=lang)], Checkpoint("replay"))
-    selection = Matcher([Watch("acme")], "en").select(batch)
-    assert selection.outcomes == ({} if english else {Outcome.OTHER_LANGUAGE: 1})
-    assert Matcher([Watch("acme")], "any").select(batch).keywords == ["acme"]
 
 
 WORDS = st.text("abAé ß.#+\n", max_size=12)

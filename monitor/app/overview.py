@@ -1,19 +1,25 @@
 """A database at a glance: what it holds, and the periods, gaps, alerts and posts of a range."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from monitor.config import ThemeSettings
+from monitor.insight.alerts.wording import explain
 from monitor.insight.gaps import gaps_by_keyword, is_running
 from monitor.insight.health import SourceHealth, read_health
 from monitor.insight.periods import fitting_length, parse_zone
+from monitor.insight.themes import Theme
 from monitor.insight.totals import PeriodTotals, period_totals, time_range
 from monitor.records import Gap
 from monitor.store.database import Database
+from monitor.store.read.authors import Author, top_authors
 from monitor.store.read.queries import (
     Filter,
     Result,
+    Sort,
     count_results,
     find_results,
     read_last_id,
@@ -24,8 +30,11 @@ from monitor.store.state.alerts import Alert, read_alerts
 from monitor.store.state.feeds import oldest_first
 from monitor.times import parse_duration
 
-FITTING_PERIODS = 75
-MOST_COUNTED = 10_000
+FEWEST_PERIODS, MOST_PERIODS = 30, 75
+POSTS_PER_PERIOD = 25  # with fewer, a line shows mostly chance
+MOST_COUNTED = 10_000  # posts
+AUTHORS, AUTHORS_AMONG = 8, 50_000
+EXPLAINED = 5  # alerts
 
 
 class Status(Struct):
@@ -62,6 +71,12 @@ class Posts(Struct):
     last_id: int
 
 
+class Cause(Struct):
+    keyword: str
+    raised_at: datetime
+    theme: Theme
+
+
 def read_status(database: Database) -> Status:
     series, health = read_series(database, Filter()), read_health(database)
     keywords, sources = (sorted({names[place] for names in series}) for place in (0, 1))
@@ -78,7 +93,10 @@ def read_timeline(database: Database, wanted: Filter, every: str | None, tz: str
         wanted = replace(wanted, until=now)
     if not (extent := time_range(database, wanted)):
         return Timeline()
-    length = length or fitting_length(*extent, FITTING_PERIODS)
+    if not length:
+        busiest = max((sums.posts for sums in read_sums(database, wanted).values()), default=0)
+        periods = min(max(busiest // POSTS_PER_PERIOD, FEWEST_PERIODS), MOST_PERIODS)
+        length = fitting_length(*extent, periods)
     return Timeline(
         *extent,
         every=int(length.total_seconds()),
@@ -88,10 +106,10 @@ def read_timeline(database: Database, wanted: Filter, every: str | None, tz: str
     )
 
 
-def read_posts(database: Database, wanted: Filter, limit: int, offset: int) -> Posts:
+def read_posts(database: Database, wanted: Filter, sort: Sort, limit: int, offset: int) -> Posts:
     last_id = read_last_id(database) if wanted.max_id is None else wanted.max_id
     wanted = replace(wanted, max_id=last_id)
-    found = list(find_results(database, wanted, offset + limit + 1))
+    found = list(find_results(database, wanted, offset + limit + 1, sort))
     if more := len(found) > offset + limit:
         count = count_results(database, wanted, MOST_COUNTED)
     else:  # which spares a search for a rare word a second reading of everything
@@ -99,3 +117,13 @@ def read_posts(database: Database, wanted: Filter, limit: int, offset: int) -> P
     unsure = sum(sums.posts - sums.stored for sums in read_sums(database, wanted).values())
     page = found[offset : offset + limit]
     return Posts(page, more, count, count < MOST_COUNTED, unsure, last_id)
+
+
+def read_authors(database: Database, wanted: Filter) -> list[Author]:
+    return top_authors(database, wanted, AUTHORS, among=AUTHORS_AMONG)
+
+
+def read_causes(database: Database, wanted: Filter, own: Sequence[ThemeSettings]) -> list[Cause]:
+    latest = read_alerts(database, wanted)[-EXPLAINED:]
+    found = ((alert, explain(database, alert, own).theme) for alert in latest)
+    return [Cause(alert.keyword, alert.raised_at, theme) for alert, theme in found if theme]

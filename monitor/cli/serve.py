@@ -40,6 +40,6 @@ def serve(
             say(f"Reading {database.name}; Ctrl-C stops.")
     except MissingDatabase as error:
         say(f"warning: {error}")
-    with stop_on_signal() as stop, dashboard(settings.db, settings.web):
+    with stop_on_signal() as stop, dashboard(settings.db, settings.web, settings.theme):
         while not stop.wait(1):  # on Windows, no signal ends a wait that has no limit
             pass

@@ -1,6 +1,7 @@
 """Puts the routes and the page's files together, and turns failures into answers."""
 
 import mimetypes
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.staticfiles import StaticFiles
 
+from monitor.config import ThemeSettings
 from monitor.errors import MissingDatabase, MonitorError, UsageError
 from monitor.web import api, probes
 from monitor.web.replies import COMPONENTS, Problem, Schema, described, problem
@@ -20,7 +22,7 @@ FAILURES: dict[int | str, Schema] = {
 }
 
 
-def create_app(location: str) -> FastAPI:
+def create_app(location: str, themes: Sequence[ThemeSettings]) -> FastAPI:
     """It has no access rules of its own: `server.dashboard` puts a Guard around it."""
     app = FastAPI(
         title="Sentiment monitor",
@@ -30,7 +32,7 @@ def create_app(location: str) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={MonitorError: _failed, RequestValidationError: _invalid},
     )
-    app.state.location = location
+    app.state.location, app.state.themes = location, themes
     app.add_middleware(GZipMiddleware, compresslevel=1)
     app.include_router(api.router, prefix="/api", responses=FAILURES)
     app.include_router(probes.router)

@@ -4,14 +4,14 @@ import errno
 import logging
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from ipaddress import ip_address
 from threading import Thread
 
 import uvicorn
 
-from monitor.config import WebSettings
+from monitor.config import ThemeSettings, WebSettings
 from monitor.errors import MonitorError, UsageError
 from monitor.web.access import TOKEN_VARIABLE, Guard
 from monitor.web.application import create_app
@@ -30,13 +30,15 @@ class _Server(uvicorn.Server):
 
 
 @contextmanager
-def dashboard(location: str, settings: WebSettings) -> Iterator[str]:
+def dashboard(
+    location: str, settings: WebSettings, themes: Sequence[ThemeSettings] = ()
+) -> Iterator[str]:
     """Answers from the moment it is entered until it is left. Yields the dashboard's URL."""
     host, token = settings.host, os.environ.get(TOKEN_VARIABLE, "").strip()
     with _listen(host, settings.port, protected=bool(token)) as listener:
         url = _url(listener)
         config = uvicorn.Config(
-            Guard(create_app(location), host, token),
+            Guard(create_app(location, themes), host, token),
             log_config=None,
             access_log=False,
             server_header=False,

@@ -44,14 +44,15 @@ def test_each_resource_on_each_engine(location, serve):
     assert [period["gap"] for period in periods] == [False, False, True, False, False]
     assert periods[2]["net"] is None and periods[3]["net"] < 0 < periods[4]["net"]
     assert [gap["cause"] for gap in timeline["gaps"]] == ["cable cut"]
-    assert get("timeline")["every"] == 300
+    assert get("timeline")["every"] == 900
     assert [alert["kind"] for alert in timeline["alerts"]] == ["swing"]
     assert get("alerts") == timeline["alerts"] and get("alerts", keyword="zeta") == []
 
     bad_hour = {"since": "2020-01-02T15:00", "until": "2020-01-02T16:00"}
-    assert "refund" in [t["term"] for t in get("rising", against="day-before", **bad_hour)]
-    assert "refund" in [t["term"] for t in get("rising", until=bad_hour["until"])]
-    assert "refund" in [t["term"] for t in get("sides")["negative"]["terms"]]
+    [refunds] = [t for t in get("themes", **bad_hour)["themes"] if "refund" in t["theme"]]
+    assert refunds["posts"] == get("posts", phrase=refunds["phrases"])["count"] == 60
+    assert [cause["theme"]["theme"] for cause in get("causes")] == [refunds["theme"]]
+    assert {author["net"] for author in get("authors", **bad_hour)} == {-1}
 
     page = get("posts", search="REFUND", sentiment="Negative", limit=2, offset=1)
     assert ([row["post_id"] for row in page["posts"]], page["more"]) == (["238", "237"], True)
@@ -96,10 +97,8 @@ def test_exports_hold_every_row_and_no_formula(db, serve):
     rows = rows_of(response)
     assert [unguard_cell(row["text"]) for row in reversed(rows)] == texts
     assert not [cell for row in rows for cell in row.values() if re.search("^[-=+@]|\x1b", cell)]
-    book = load_workbook(
-        io.BytesIO(client.get("/api/posts.xlsx?keyword=acme").content), load_merged_cells=False
-    )
-    header, *cells = book.get_sheet_by_index(0).to_python()
+    book = load_workbook(io.BytesIO(client.get("/api/posts.xlsx?keyword=acme").content))
+    header, *cells = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert (len(cells), cells[-1][header.index("text")]) == (len(texts), texts[0])
     periods = rows_of(client.get("/api/timeline.csv?every=1h&keyword=acme"))
     assert [(p["start"], p["posts"]) for p in periods] == [("2027-01-02T12:00:00+00:00", "2502")]
@@ -121,7 +120,8 @@ def test_a_bad_parameter_is_named(db, serve):
         "posts?sentiment=angry": "sentiment: ",
         "posts?min_confidence=nan": "min_confidence: ",
         "posts.csv?search=%00": "not text",
-        "rising?against=me": "against: ",
+        "posts?sort=loudest": "sort: ",
+        "themes?lang=not-one!": "lang",
     }.items():
         response = client.get(f"/api/{request}")
         assert (response.status_code, cause in response.json()["detail"]) == (400, True), request
@@ -141,8 +141,9 @@ EXTRAS = {
     "timeline": {"every": st.sampled_from(["", "1w", "36500d", "0m", "0.001s"])},
     "posts": {"search": WORDS, "offset": st.integers(), "min_confidence": st.floats()},
     "posts.csv": {"search": WORDS, "sentiment": WORDS},
-    "rising": {"against": st.just("day-before")},
-    **{path: {} for path in ("totals", "alerts", "sides", "timeline.csv")},
+    "themes": {"search": WORDS, "phrase": WORDS},
+    "authors": {"phrase": WORDS, "reposts": st.booleans()},
+    **{path: {} for path in ("totals", "alerts", "causes", "timeline.csv")},
 }
 
 
@@ -150,7 +151,7 @@ def test_no_parameter_gives_a_server_error(location, serve):
     with open_database(location, write=True) as database:
         old_archive(database)
     client = serve(location)
-    common = {"since": MOMENTS, "until": MOMENTS, "keyword": WORDS, "tz": ZONES}
+    common = {"since": MOMENTS, "until": MOMENTS, "keyword": WORDS, "tz": ZONES, "lang": WORDS}
 
     @settings(max_examples=50)
     @given(st.sampled_from(list(EXTRAS)), st.data())

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from monitor.app.overview import read_posts
 from monitor.conditions import State
-from monitor.config import WebSettings
+from monitor.config import ThemeSettings, WebSettings, load_settings
 from monitor.records import Deletion, Gap
 from monitor.store.database import open_database
 from monitor.store.read.queries import read_last_id
@@ -40,7 +40,7 @@ def test_an_old_archive_shows_its_mood_gap_and_alert(db, serve, visit):
     old_archive(db)
     page = visit(serve().base_url)
     expect(page.locator(".keyword")).to_contain_text(["240 posts · 96% of voice", "11 posts"])
-    expect(page.locator("#terms .negative")).to_contain_text("refund")
+    expect(page.locator("#alerts")).to_contain_text("Theme: refund")
     expect(page.locator("#plot .tick").first).to_have_text("12:00")
 
     # The gap covers the third hour of five, and no line crosses it.
@@ -254,7 +254,9 @@ def test_the_list_counts_each_post_once_and_drops_a_deleted_one_under_the_reader
     page = visit(serve().base_url, viewport={"width": 1280, "height": 1400})
     expect(page.locator(TEXTS)).to_have_text(texts[:0:-1])
     expect(page.locator("#posts > li").first).to_contain_text(re.compile("zeta.*acme.*user2"))
-    expect(page.locator("#posts-count")).to_contain_text("2 stored posts. Not listed: 1 under")
+    expect(page.locator("#posts-count")).to_contain_text(
+        "2 stored posts. Not listed: the range's 1 unsure"
+    )
     page.locator(TEXTS).first.hover()
     feed(db, [Deletion("x", "1"), post(3, created_at=at(3))])
     refresh(page)
@@ -268,7 +270,7 @@ def test_a_first_run_shows_its_hour_and_every_source_that_is_down(db, serve, vis
     beat(db)
     page = visit(serve().base_url)
     page.get_by_role("link", name="Hour").click()
-    expect(page.locator("#every")).to_contain_text("Automatic (1 minute)")
+    expect(page.locator("#every")).to_contain_text("Automatic (5 minutes)")
     expect(page.locator(".keyword")).to_contain_text("too few to tell")
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
     expect(page.locator("#trouble")).to_be_hidden()
@@ -326,7 +328,7 @@ def test_links_work_with_the_token_in_the_address(db, serve, visit, monkeypatch)
     old_archive(db)
     monkeypatch.setenv("MONITOR_WEB_TOKEN", "secret")
     page = visit(serve().base_url.copy_with(username="me", password="secret"))
-    page.get_by_role("link", name="Negative", exact=True).click()
+    page.locator("#feed").get_by_role("link", name="Negative").click()
     expect(page.locator(TEXTS).first).to_have_text("acme is bad: refund")
 
 
@@ -358,6 +360,36 @@ def test_exported_periods_are_the_charts(db, serve, visit):
     feed(db, [post(4000 + n, "b c d", created_at=at(n)) for n in range(99)], others)
     client = serve()
     page = visit(client.base_url)
-    expect(page.locator("#every")).to_contain_text("Automatic (5 minutes)")
+    expect(page.locator("#every")).to_contain_text("Automatic (15 minutes)")
     rows = client.get(page.get_by_text("Periods as CSV").get_attribute("href")).text.splitlines()
-    assert rows[1].startswith("2020-01-02T12:00:00+00:00,2020-01-02T12:05:00+00:00,")
+    assert rows[1].startswith("2020-01-02T12:00:00+00:00,2020-01-02T12:15:00+00:00,")
+
+
+def test_a_theme_lists_exactly_its_posts_and_reach_says_who_is_heard(db, visit):
+    texts = ["acme is bad: cc me", "acme is bad, my account", "acme and zeta are good: CC"]
+    posts = [post(n, texts[n % 3], created_at=at(n)) for n in range(90)]
+    posts += [
+        post(90, "acme is loud", created_at=at(0), likes=40, reposts=2, author="star"),
+        post(91, "acme is echoed", created_at=at(99), repost=True),
+    ]
+    feed(db, posts, ["acme", "zeta"])
+    own = [ThemeSettings("copies", ("cc",))]
+    with dashboard("monitor.db", load_settings(web__port=0).web, own) as url:
+        page = visit(url)
+        theme = page.locator(".theme", has_text="copies")
+        expect(theme).to_contain_text("60 posts")
+        expect(theme).not_to_contain_text("pts")  # nothing came before
+        theme.get_by_role("button").click()
+        expect(theme.locator("blockquote").first).to_contain_text(re.compile("cc", re.I))
+        theme.get_by_role("link").press("Enter")
+        expect(page.locator("#feed")).to_be_focused()
+        expect(page.locator("#posts-count")).to_contain_text("60 stored posts")
+        expect(page.locator("#posts")).not_to_contain_text("account")
+
+        page.get_by_role("link", name="Clear copies").click()
+        expect(page.locator(TEXTS).first).to_have_text("acme is echoed")
+        page.get_by_label("Reposts").uncheck()
+        expect(page.locator(TEXTS).first).to_have_text(texts[2])
+        page.get_by_label("Order of the posts").select_option("Most reach")
+        expect(page.locator("#posts > li").first).to_contain_text(re.compile("loud.*40 likes"))
+        expect(page.locator("#authors > li").first).to_contain_text(re.compile("star.*reach 42"))

@@ -60,7 +60,7 @@ export function follow({ panel, question, load, show, report, seconds }) {
       report(null);
       show(answer, isNew);
       const taken = performance.now() - start;
-      wait = Math.max(seconds * 1000, panel ? 5 * taken : 0);
+      wait = Math.max(seconds * 1000, 5 * taken);
       patience = Math.max(PATIENCE, 2 * taken);
     } catch (error) {
       if (signal.aborted) return;

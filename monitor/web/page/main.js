@@ -1,13 +1,13 @@
 // Ties each panel to the requests that feed it.
 
-import { showAlerts } from "./alerts.js";
+import { followCauses, showAlerts } from "./alerts.js";
 import { follow, get } from "./api.js";
 import { showChart } from "./chart.js";
 import { byId } from "./dom.js";
 import { chooseKeywords, showKeywords } from "./keywords.js";
 import { followPosts } from "./posts.js";
 import { reporter, showStatus } from "./status.js";
-import { followTerms } from "./terms.js";
+import { followAuthors, followThemes } from "./themes.js";
 import { showExports, showToolbar } from "./toolbar.js";
 import { parameters } from "./view.js";
 
@@ -54,5 +54,7 @@ function startPanels() {
     seconds: 5,
   });
   followPosts(reporter("posts"));
-  followTerms(reporter("terms"));
+  followThemes(reporter("themes"));
+  followAuthors(reporter("authors"));
+  followCauses(reporter("causes"));
 }

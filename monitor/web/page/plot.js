@@ -3,7 +3,7 @@
 import { element, fill } from "./dom.js";
 import { DAY, MINUTE, clock, compact, day, month, wallTime } from "./format.js";
 
-const ROUND = [1, 5, 15, 30, 60, 180, 360, 720].map((minutes) => minutes * MINUTE);
+const ROUND = [1, 5, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * MINUTE);
 const LEVELS = [[1, "+1"], [0.5, "+0.5"], [0, "0"], [-0.5, "−0.5"], [-1, "−1"]];
 const MOOD_HEIGHT = 66, VOLUME_HEIGHT = 22;
 
@@ -82,7 +82,7 @@ function runs(periods, passes) {
 
 /** To a number whose half is round too. */
 function roundUp(number) {
-  const unit = 2 * 10 ** Math.floor(Math.log10(Math.max(number / 2, 1)));
+  const unit = Math.max(2, 10 ** Math.floor(Math.log10(number / 2)));
   return Math.max(2, Math.ceil(number / unit) * unit);
 }
 

@@ -1,16 +1,15 @@
 // The list of posts. While the user is reading, new ones wait behind a button, and deleted ones go.
 
 import { follow, get } from "./api.js";
-import { byId, dot, element, fill, fillOrHide } from "./dom.js";
-import { between, capital, count, keywordName, moment, plural, signed } from "./format.js";
-import { go, link, onViewChange, picked, pickedParameters, view } from "./view.js";
+import { byId, dot, element, fill, fillOrHide, fillSelect } from "./dom.js";
+import { between, capital, compact, count, keywordName, moment, plural, signed } from "./format.js";
+import { go, link, listedParameters as question, onViewChange, picked, view } from "./view.js";
 
 const PAGE = 25, MOST = 1000;
+const SORTS = [["", "Newest"], ["reach", "Most reach"]];
 const TYPING_PAUSE = 350; // milliseconds
 const list = byId("posts"), search = byId("search");
 let limit = PAGE, listed = [], newest, pointedAt = false, typing;
-
-const question = () => pickedParameters("keyword", "sentiment", "search");
 
 export function followPosts(report) {
   let asked;
@@ -60,7 +59,7 @@ function showPosts({ posts, more, count: fitting, counted_all, unsure, last_id, 
   fill(
     byId("posts-count"),
     `${counted_all ? "" : "At least "}${plural(fitting, "stored post")}.`,
-    unsure > 0 && ` Not listed: ${count(unsure)} under the confidence threshold, counted in the figures but with no text.`,
+    unsure > 0 && ` Not listed: the range's ${plural(unsure, "unsure post")}, counted in the figures but with no text.`,
   );
   fillOrHide(
     byId("posts-note"),
@@ -71,25 +70,35 @@ function showPosts({ posts, more, count: fitting, counted_all, unsure, last_id, 
 
 function showControls() {
   const period = picked(), words = view().get("search") ?? "";
-  fill(byId("posts-scope"), period && [
-    element("span", {}, between(period.from, period.to)),
-    link("a", { from: null, to: null }, {}, "Clear"),
-  ]);
-  fill(byId("sentiments"), [null, "negative", "neutral", "positive"].map((sentiment) => link(
-    "a", { sentiment }, { "aria-current": view().get("sentiment") === sentiment && "true" },
-    capital(sentiment ?? "all"),
-  )));
+  const theme = view().has("phrase") && (view().get("theme") ?? view().getAll("phrase").join(", "));
+  const dates = () => period && chip(between(period.from, period.to), { from: null, to: null });
+  fill(byId("themes-scope"), dates());
+  fill(byId("posts-scope"), dates(), theme && chip(theme, { theme: null, phrase: null }));
+  for (const segments of document.querySelectorAll(".sentiments")) {
+    fill(segments, [null, "negative", "neutral", "positive"].map((sentiment) => link(
+      "a", { sentiment }, { "aria-current": view().get("sentiment") === sentiment && "true" },
+      capital(sentiment ?? "all"),
+    )));
+  }
+  fillSelect(byId("sort"), SORTS, view().get("sort") === "reach" ? "reach" : "");
   if (!typing && search.value.trim() !== words) search.value = words;
 }
 
+const chip = (label, without) =>
+  link("a.chip", without, { "aria-label": `Clear ${label}` }, element("bdi", {}, label), " ×");
+
 function row(results) {
-  const { text, author, source, created_at, url } = results[0];
+  const { text, author, handle, source, created_at, url, likes, reposts, repost, repeat } = results[0];
   const outward = { href: url, target: "_blank", rel: "noopener noreferrer nofollow" };
   return element("li", { "data-key": results[0].id },
     text === null ? element("p.muted", {}, "The text has been pruned.") : element("p.text", { dir: "auto" }, text),
     element("p.about.muted", {},
       results.map(verdict),
-      author && element("bdi", {}, author),
+      author && element("bdi", {}, handle ?? author),
+      repost > 0 && element("span", {}, "Repost"),
+      repeat > 0 && element("span", {}, "Repeat, not counted"),
+      likes > 0 && element("span", {}, `${compact(likes)} like${likes > 1 ? "s" : ""}`),
+      reposts > 0 && element("span", {}, `${compact(reposts)} repost${reposts > 1 ? "s" : ""}`),
       created_at && element("time", { datetime: created_at }, moment(created_at)),
       /^https?:\/\//i.test(url) ? element("a", { ...outward, title: url }, `Open on ${source}`) : element("span", {}, source),
     ),
@@ -115,6 +124,7 @@ search.addEventListener("input", () => {
   clearTimeout(typing);
   typing = setTimeout(applySearch, TYPING_PAUSE);
 });
+byId("sort").addEventListener("change", (event) => go({ sort: event.target.value }));
 byId("searching").addEventListener("submit", (event) => {
   event.preventDefault();
   applySearch();

@@ -4,7 +4,7 @@ import { address } from "./api.js";
 import { lengthSuits } from "./chart.js";
 import { byId, element, fill, fillSelect } from "./dom.js";
 import { between, moment, typedWallTime } from "./format.js";
-import { go, iso, link, ownZone, parameters, pickedParameters, range, view, zone } from "./view.js";
+import { go, iso, link, listedParameters, ownZone, parameters, range, view, zone } from "./view.js";
 
 const RANGES = [["1h", "Hour"], ["24h", "Day"], ["7d", "Week"], ["30d", "Month"], [null, "All"]];
 const ZONES = ["UTC", ownZone, ...Intl.supportedValuesOf("timeZone")];
@@ -30,10 +30,12 @@ export function showToolbar(status) {
   const source = view().get("source") ?? "";
   const names = new Set(["", ...status.sources, source]);
   fillSelect(byId("source"), [...names].map((name) => [name, name || "All sources"]), source);
+  byId("source").hidden = names.size < 3 && !source;
+  byId("reposts").checked = view().get("reposts") !== "false";
 }
 
 export function showExports({ every }) {
-  const posts = pickedParameters("keyword", "sentiment", "search");
+  const posts = listedParameters();
   const periods = [...parameters("keyword"), ["every", every ? `${every}s` : ""]];
   fill(byId("exports"), [
     ["Posts as a workbook", "posts.xlsx", posts],
@@ -46,6 +48,7 @@ export function showExports({ every }) {
 function describe(since, until) {
   const [start, end] = [since, until].map(typedWallTime);
   if (start < end) return between(start, end, "UTC");
+  if (Number.isNaN(start) && !until) return `Last ${since}`;
   const spelt = (text, time) => (Number.isNaN(time) ? text : moment(time, "UTC"));
   return [since && `From ${spelt(since, start)}`, until && `Until ${spelt(until, end)}`].filter(Boolean).join(", ");
 }
@@ -63,6 +66,7 @@ dates.addEventListener("submit", (event) => {
   const span = Date.parse(until || held.end) - Date.parse(since || held.start);
   go({ ...range(since, until), every: lengthSuits(span) && view().get("every") });
 });
+byId("reposts").addEventListener("change", ({ target }) => go({ reposts: !target.checked && "false" }));
 byId("tz").addEventListener("change", (event) => go({ tz: event.target.value }));
 byId("source").addEventListener("change", (event) => go({ source: event.target.value }));
 addEventListener("keydown", (event) => event.key === "Escape" && closeMenus());

@@ -1,7 +1,8 @@
 // The view lives in the URL and nowhere else:
-//   keyword, source, since, until, every, tz   what the whole page shows
-//   from, to                                   the period picked in the chart
-//   sentiment, search                          which posts are listed
+//   keyword, source, lang, reposts, since, until, every, tz   what the whole page shows
+//   from, to                                                  the period picked in the chart
+//   sentiment, search, theme, phrase, sort                    which posts are listed
+//   compare, with, split                                      what is compared
 
 import { byId, element } from "./dom.js";
 
@@ -42,7 +43,7 @@ export function picked() {
 /** The API's parameters for the view's range, with the named parts of the view as well. */
 export function parameters(...names) {
   const asked = new URLSearchParams(
-    [...view()].filter(([name]) => ["source", "since", "until", "tz", ...names].includes(name)),
+    [...view()].filter(([name]) => ["source", "lang", "reposts", "since", "until", "tz", ...names].includes(name)),
   );
   // A range such as "the last 24 hours" runs up to now, even if the posts stopped long ago.
   if (/^[\d.]+ ?[a-z]+$/i.test(asked.get("since")) && !asked.has("until")) asked.set("until", "now");
@@ -58,6 +59,8 @@ export function pickedParameters(...names) {
   }
   return asked;
 }
+
+export const listedParameters = () => pickedParameters("keyword", "sentiment", "search", "phrase", "sort");
 
 export function onViewChange(listener) {
   addEventListener("popstate", listener);

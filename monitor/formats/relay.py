@@ -19,6 +19,7 @@ PREFIX = b'{"monitor_relay":'
 _LATER_VERSION = re.compile(re.escape(PREFIX) + rb'"\w+/([2-9]|[1-9]\d+)"')
 
 Id = Annotated[str, Meta(min_length=1)]
+Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Publishable = Post | Deletion | AccountDeletion
 
 
@@ -35,6 +36,13 @@ class _Post(_Record, tag="post/1", gc=False):
     url: str | None = None
     version: Annotated[int, Meta(ge=0, le=NEWEST_VERSION)] = 0
     alias: Id | None = None
+    likes: Count | None = None
+    reposts: Count | None = None
+    followers: Count | None = None
+    repost: bool = False
+    reply: bool = False
+    handle: str | None = None
+    hidden: bool = False
 
 
 class _Deletion(_Record, tag="deletion/1", gc=False):
@@ -63,8 +71,8 @@ _ANY_RECORD: Any = _Post | _Deletion | _AccountDeletion | Missed
 
 
 def encode(item: Publishable | Missed) -> bytes:
-    record = item if type(item) is Missed else _RECORDS[type(item)](*astuple(item))
-    return msgspec.json.encode(record)
+    kind = _RECORDS.get(type(item), Missed)
+    return msgspec.json.encode(kind(*astuple(item)[: len(kind.__struct_fields__)]))
 
 
 def key_of(item: Publishable | Missed) -> str:

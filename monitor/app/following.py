@@ -13,11 +13,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from monitor.app.chores import Conditions, beating
+from monitor.app.chores import repeating
+from monitor.app.heartbeat import LOOK_EVERY, Conditions, beating
+from monitor.app.reloading import SettingsFile
 from monitor.conditions import USUAL_LAG, position_name
-from monitor.config import Settings
-from monitor.errors import UsageError
-from monitor.records import Outcome
+from monitor.config import Settings, Watch
+from monitor.errors import MonitorError, UsageError
+from monitor.records import Batch, Outcome
 from monitor.sources import KAFKA, SOURCES
 from monitor.sources.live import Saved, Source
 from monitor.sources.live.hub import Hub
@@ -40,8 +42,7 @@ Kinds = Mapping[str, type[Source[Any]]]
 
 def choose_sources(settings: Settings, given: str | Sequence[str] | None) -> Kinds:
     """Refuses what it can before a database is created."""
-    if not settings.watch:
-        raise UsageError("no keyword to follow: name one, such as acme, or configure a [[watch]]")
+    _require(settings.watch)
     names = [given] if isinstance(given, str) else given or ["bluesky"]
     kinds = {}
     for name in map(str.lower, names):
@@ -58,15 +59,15 @@ def choose_sources(settings: Settings, given: str | Sequence[str] | None) -> Kin
 
 
 class Following:
-    """A monitor's sources. They connect once `hub.batches` is read."""
+    """A monitor's sources. They connect once the first of its `spells` is read."""
 
     def __init__(
         self, settings: Settings, kinds: Kinds, database: Database, stop: Event, clock: Clock
     ) -> None:
         settings = replace(settings, watch=as_stored(database, settings.watch))
         self.settings, self.database, self.stop = settings, database, stop
-        self.keywords = [watch.name for watch in settings.watch]
         self.counts = {name: Counter[Outcome]() for name in kinds}  # where the records went
+        self._clock, self._timed_out = clock, False
         self._problems, self._problems_since = 0, time.monotonic()
         saved = Saved(
             database.id,
@@ -75,24 +76,59 @@ class Following:
             lambda source: is_followed_elsewhere(database, source, clock.now()),
             SpendLedger(database),
         )
-        positions, sources = dict(saved.positions()), []
-        positions |= _handed_over(list(kinds), self.keywords, positions, clock.now())
+        positions, sources = self._positions(self.keywords), []
         for name, kind in kinds.items():
-            link = Link(name, self.keywords, positions, clock, stop)
-            sources.append(kind(settings.section(name, kind.section), settings.watch, link, saved))
+            section = settings.section(name, kind.section)
+            history = getattr(section, "history", settings.history) or timedelta()
+            link = Link(name, self.keywords, positions, clock, stop, history)
+            sources.append(kind(section, settings.watch, link, saved))
         self.hub = Hub(sources)
 
+    @property
+    def keywords(self) -> list[str]:
+        return [watch.name for watch in self.settings.watch]
+
     @contextmanager
-    def at_work(self, limit: timedelta | None, state: Callable[[], Conditions]) -> Iterator[None]:
-        """Keeps a heartbeat, and stops after `limit`. Leave it after the last commit."""
-        timer = Timer(limit.total_seconds() if limit else 0, self.stop.set)
-        with closing(self.hub), beating(self.database, self.keywords, state, self.stop):
+    def at_work(
+        self,
+        limit: timedelta | None,
+        state: Callable[[], Conditions],
+        file: SettingsFile | None,
+        alerting: bool = False,
+    ) -> Iterator[None]:
+        """Keeps a heartbeat, follows the file, and stops after `limit`.
+
+        Leave it after the last commit.
+        """
+        timer = Timer(limit.total_seconds() if limit else 0, self._time_out)
+        with (
+            closing(self.hub),
+            beating(self.database, lambda: self.keywords, state, self.stop, alerting),
+            repeating(lambda: file and file.pass_on(self.change), LOOK_EVERY, self.stop),
+        ):
             if limit:
                 timer.start()
             try:
                 yield
             finally:
                 timer.cancel()
+            if self._timed_out and not self.hub.has_connected():
+                causes = (f"{name}: {own.detail or 'no answer'}" for name, own in state().items())
+                raise MonitorError(f"it never connected, so nothing was read ({'; '.join(causes)})")
+
+    def spells(self) -> Iterator[Iterator[Batch]]:
+        """The batches for each set of watches in turn, which `settings` holds meanwhile."""
+        while not self.hub.has_ended:
+            if self.hub.watches is not self.settings.watch:
+                self.settings = replace(self.settings, watch=self.hub.watches)
+                log.info("Now watching %s", ", ".join(self.keywords))
+            yield self.hub.batches(self.stop)
+
+    def change(self, watches: Sequence[Watch]) -> None:
+        """From any thread. Raises UsageError, and changes nothing, if they cannot be followed."""
+        _require(watches)
+        watches = as_stored(self.database, watches)
+        self.hub.change(watches, self._positions([watch.name for watch in watches]))
 
     def count(self, source: str, outcomes: Mapping[Outcome, int], problems: Sequence[str]) -> None:
         """A counter is replaced whole, so any thread may read it."""
@@ -102,6 +138,19 @@ class Following:
         for problem in problems[: MOST_PROBLEMS - self._problems]:
             log.warning("%s: skipped a malformed record: %s", source, problem)
             self._problems += 1
+
+    def _positions(self, keywords: Sequence[str]) -> dict[str, str]:
+        saved = read_positions(self.database, LIVE_SCOPE)
+        return saved | _handed_over(list(self.counts), keywords, saved, self._clock.now())
+
+    def _time_out(self) -> None:
+        self._timed_out = True
+        self.stop.set()
+
+
+def _require(watches: Sequence[Watch]) -> None:
+    if not watches:
+        raise UsageError("no keyword to follow: name one, such as acme, or configure a [[watch]]")
 
 
 def _handed_over(

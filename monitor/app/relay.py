@@ -5,9 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import timedelta
+from itertools import chain
 from threading import Event
 
+from msgspec.structs import replace
+
 from monitor.app.following import PATIENCE, Following, choose_sources
+from monitor.app.reloading import SettingsFile
 from monitor.config import Settings
 from monitor.errors import UsageError
 from monitor.records import Outcome
@@ -22,7 +26,11 @@ log = logging.getLogger(__name__)
 
 
 def relay(
-    settings: Settings, sources: Sequence[str], limit: timedelta | None, stop: Event
+    settings: Settings,
+    sources: Sequence[str],
+    limit: timedelta | None,
+    stop: Event,
+    file: SettingsFile | None = None,
 ) -> dict[str, dict[str, int]]:
     """Returns how many records of each source were published, and why the others were not."""
     if KAFKA in map(str.lower, sources):
@@ -33,12 +41,15 @@ def relay(
         closing(Publisher(settings.kafka, stop)) as publisher,
         open_database(settings.db, True, PATIENCE, stop) as database,
     ):
-        following = Following(settings, kinds, database, stop, Clock())
-        hub, keywords = following.hub, following.keywords
-        names, topic = ", ".join(keywords), settings.kafka.topic
+        # Workers could not tell history from news, and would send alerts for it.
+        following = Following(replace(settings, history=None), kinds, database, stop, Clock())
+        names, topic = ", ".join(following.keywords), settings.kafka.topic
         log.info("Relaying %s to the topic %s; database %s", names, topic, database.name)
-        with following.at_work(limit, lambda: publisher.overrule(hub.conditions())):
-            for batch in hub.batches(stop) if publisher.wait_for_topic() else ():
+        with following.at_work(limit, lambda: publisher.overrule(following.hub.conditions()), file):
+            for batch in chain.from_iterable(
+                following.spells() if publisher.wait_for_topic() else ()
+            ):
+                keywords = following.keywords
                 checkpoint, left_out = batch.checkpoint, publisher.publish(batch, keywords)
                 counts = Counter(each.outcome for each in left_out)  # the workers count the rest
                 with database.writing() as connection:

@@ -2,9 +2,9 @@
 
 import logging
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -14,8 +14,9 @@ from typing import Any
 from monitor.app.chores import repeating
 from monitor.app.filters import as_typed
 from monitor.app.following import PATIENCE, Following, Kinds, choose_sources
+from monitor.app.reloading import SettingsFile
 from monitor.app.scoring import load_judge
-from monitor.config import Settings, load_settings
+from monitor.config import Settings
 from monitor.insight.alerts.watcher import alerting
 from monitor.pipeline.stages import commit, select
 from monitor.records import Judge, Receipt, by_name
@@ -38,6 +39,7 @@ def run(
     source: str | Sequence[str] | None = None,
     duration: str | timedelta | None = None,
     stop: Event | None = None,
+    history: str | timedelta | int | None = None,
     min_confidence: float | None = None,
     lang: str | None = None,
     model: str | Path | None = None,
@@ -50,7 +52,7 @@ def run(
 
     Returns where the records went, and under "sources" the same for each, with its last state.
     """
-    settings = load_settings(
+    file = SettingsFile(
         config,
         keywords,
         min_confidence=min_confidence,
@@ -59,13 +61,16 @@ def run(
         referee=referee,
         referee_model=referee_model,
         db=db,
+        history=history,
+        x__history=history,
     )
+    settings = file.settings
     kinds = choose_sources(settings, source)
     limit = None if duration is None else parse_duration(as_typed(duration))
     ending = Event()  # not `stop`, which the caller may share between monitors
 
     def follow() -> dict[str, Any]:
-        with start_run(settings, kinds, limit, ending) as (following, receipts):
+        with start_run(settings, kinds, limit, ending, file=file) as (following, receipts):
             deque(receipts, maxlen=0)
             sources = {
                 name: condition._asdict() | by_name(following.counts[name])
@@ -93,36 +98,36 @@ def start_run(
     stop: Event,
     judge: Judge | None = None,
     clock: Clock | None = None,
+    file: SettingsFile | None = None,
 ) -> Iterator[tuple[Following, Iterator[Receipt]]]:
     """The wiring behind `run`, for a caller that watches each commit. Leaving it sets `stop`."""
     judge = judge or load_judge(settings)
     with open_database(settings.db, True, PATIENCE, stop) as database, ExitStack() as stack:
         following = Following(settings, kinds, database, stop, clock or Clock())
-        hub, keywords = following.hub, following.keywords
-        writer = Writer(
-            database,
-            settings.min_confidence,
-            following.settings.watch,
-            LIVE_SCOPE,
-            sample=settings.audit_sample,
-        )
         judge.judge(["The first score may compile the model's loops."])
-        platforms = [] if KAFKA in kinds else list(kinds)
-        stack.enter_context(alerting(database, settings.alerts, keywords, platforms))
-        stack.enter_context(following.at_work(limit, hub.conditions))
+        conditions = following.hub.conditions
+        stack.enter_context(following.at_work(limit, conditions, file, settings.alerts.enabled))
         if settings.retention:
             chore = partial(_prune, database, settings.retention)
             stack.enter_context(repeating(chore, PRUNE_EVERY, stop))
+        yield following, stack.enter_context(closing(_receipts(following, judge)))
 
-        def receipts() -> Iterator[Receipt]:
-            selections = select(hub.batches(stop), following.settings.watch, settings.lang)
-            for receipt in commit(selections, judge, writer):
+
+def _receipts(following: Following, judge: Judge) -> Generator[Receipt, None, None]:
+    """Each set of watches gets its own pipeline, while the sources stay connected."""
+    database, hub = following.database, following.hub
+    platforms = [] if KAFKA in following.counts else list(following.counts)
+    for batches in following.spells():
+        settings, watches = following.settings, following.settings.watch
+        writer = Writer(
+            database, settings.min_confidence, watches, LIVE_SCOPE, sample=settings.audit_sample
+        )
+        with alerting(database, settings.alerts, following.keywords, platforms, settings.theme):
+            for receipt in commit(select(batches, watches, settings.lang), judge, writer):
                 selection = receipt.selection
                 hub.acknowledge(selection.checkpoint)
                 following.count(selection.checkpoint.feed, receipt.outcomes, selection.problems)
                 yield receipt
-
-        yield following, receipts()
 
 
 def _prune(database: Database, retention: timedelta) -> None:

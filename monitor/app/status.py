@@ -6,8 +6,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from monitor.config import Settings
+from monitor.insight.alerts.arming import Arming, read_arming
+from monitor.insight.gaps import is_running
 from monitor.insight.health import SourceHealth, read_health
 from monitor.records import Gap, Outcome
+from monitor.sources import carried_by
 from monitor.store.database import Database, open_database
 from monitor.store.read.queries import Filter
 from monitor.store.state.feeds import read_gaps, read_outcomes
@@ -23,6 +26,7 @@ class Status(NamedTuple):
     health: SourceHealth | None = None  # None where no monitor follows it, as for a replay
     gaps: tuple[Gap, ...] = ()
     billed_today: int | None = None
+    arming: tuple[Arming, ...] = ()
 
 
 def status(settings: Settings, wanted: Filter, forget: bool = False) -> list[Status]:
@@ -42,7 +46,9 @@ def status(settings: Settings, wanted: Filter, forget: bool = False) -> list[Sta
         for health in read_health(database, wanted, now):
             name, gaps = health.source, _outages(database, health)
             billed = SpendLedger(database).read(now.date()).posts if name == BILLED else None
-            found.append(Status(name, outcomes.get(name, {}), health, gaps, billed))
+            own = Filter(keywords=health.keywords, sources=carried_by(name))
+            arming = tuple(read_arming(database, own)) if is_running(health) else ()
+            found.append(Status(name, outcomes.get(name, {}), health, gaps, billed, arming))
     if wanted.keywords or wanted.sources:
         return found
     others = sorted(outcomes.keys() - {each.source for each in found})

@@ -11,7 +11,7 @@ from monitor.cli import options
 from monitor.cli.options import OutputFormat
 from monitor.cli.output import say
 from monitor.cli.serve import Host, Port
-from monitor.cli.signals import stop_on_signal
+from monitor.cli.signals import reload_on_hangup, stop_on_signal
 from monitor.errors import UsageError
 from monitor.sources import KAFKA, SOURCES
 from monitor.times import parse_duration
@@ -38,6 +38,10 @@ def run(
         Option(metavar=FOLLOWED, help="A feed to follow. Repeatable; bluesky if left out."),
     ] = None,
     duration: Duration = None,
+    history: Annotated[
+        str | None,
+        Option(metavar="TIME", help="How far back a new keyword starts, on X too; 0 for now."),
+    ] = None,
     serve: Annotated[bool, Option("--serve", help="Serve the dashboard too.")] = False,
     host: Host = None,
     port: Port = None,
@@ -52,10 +56,11 @@ def run(
     """Follow keywords on live feeds until stopped.
 
     After a stop or an outage it catches up, and records as a gap whatever it cannot.
+    Saving the config file, or SIGHUP, changes its watches.
     """
-    from monitor.config import load_settings
+    from monitor.app.reloading import SettingsFile
 
-    settings = load_settings(
+    file = SettingsFile(
         config,
         keywords,
         min_confidence=min_confidence,
@@ -66,20 +71,24 @@ def run(
         db=db,
         web__host=host,
         web__port=port,
+        history=history,
+        x__history=history,
     )
+    settings = file.settings
     if not serve and (host or port is not None):
         raise UsageError("--host and --port are the dashboard's: add --serve")
-    with stop_on_signal() as stop, ExitStack() as stack:
+    with stop_on_signal() as stop, reload_on_hangup(file.asked, stop), ExitStack() as stack:
         from monitor.app.following import choose_sources
         from monitor.app.run import start_run
         from monitor.cli.live_view import show_run
 
         kinds = choose_sources(settings, source)
-        if serve:
+        started = stack.enter_context(start_run(settings, kinds, duration, stop, file=file))
+        if serve:  # after the first heartbeat, so that the page knows of the monitor
             from monitor.web.server import dashboard
 
             stack.enter_context(dashboard(settings.db, settings.web))
-        show_run(*stack.enter_context(start_run(settings, kinds, duration, stop)))
+        show_run(*started)
 
 
 @commands.command()
@@ -97,11 +106,13 @@ def relay(
 
     It scores nothing. The database keeps its positions and its state.
     """
-    from monitor.app.relay import relay
-    from monitor.config import load_settings
+    from monitor.app.reloading import SettingsFile
 
-    with stop_on_signal() as stop:
-        summary = relay(load_settings(config, keywords, db=db), source or (), duration, stop)
+    file = SettingsFile(config, keywords, db=db)
+    with stop_on_signal() as stop, reload_on_hangup(file.asked, stop):
+        from monitor.app.relay import relay
+
+        summary = relay(file.settings, source or (), duration, stop, file)
     for name, counts in summary.items():
         say(f"{name}: " + ", ".join(f"{count:,} {word}" for word, count in counts.items()))
 

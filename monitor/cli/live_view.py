@@ -2,8 +2,8 @@
 
 import logging
 import sys
-from collections import deque
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from threading import Lock
 
@@ -19,7 +19,9 @@ from monitor.cli.output import say
 from monitor.cli.summary import announce, describe
 from monitor.conditions import State
 from monitor.escaping import for_terminal
+from monitor.insight.alerts.arming import describe_arming, read_arming
 from monitor.records import LABELS, Outcome, Receipt
+from monitor.store.read.queries import Filter
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,7 @@ RECENT_POSTS = 10
 LATEST_VERDICTS = 500  # per keyword, behind its running sentiment
 BUSIEST_KEYWORDS = 10
 LOG_EVERY = 300.0  # seconds
+ARMING_EVERY = 3.0
 LABEL_COLOURS = ("red", "default", "green")
 STATE_COLOURS = {State.LIVE: "green", State.DOWN: "red", State.FAILED: "red"}
 
@@ -47,6 +50,12 @@ def _log_counts(run: Following) -> None:
     for source, condition in run.hub.conditions().items():
         if counts := run.counts[source]:
             log.info("%s: %s; %s", source, condition.state.value, describe(counts))
+    for said in _arming(run, run.keywords[:BUSIEST_KEYWORDS]) if any(run.counts.values()) else ():
+        log.info("alerts: %s", said)
+
+
+def _arming(run: Following, keywords: Sequence[str]) -> list[str]:
+    return describe_arming(read_arming(run.database, Filter(keywords=keywords)))
 
 
 def _sum_up(run: Following) -> None:
@@ -65,12 +74,13 @@ class _View:
     def __init__(self, run: Following) -> None:
         self._run, self._lock = run, Lock()
         # By post, so that a reconnect's repeats count once.
-        self._labels = {keyword: dict[str, int]() for keyword in run.keywords}
+        self._labels = defaultdict[str, dict[str, int]](dict)
+        self._arming: list[str] = []
         self._recent = deque[tuple[str, int, str]](maxlen=RECENT_POSTS)
 
     def show(self, receipts: Iterator[Receipt]) -> None:
         live = Live(console=Console(stderr=True), get_renderable=self._draw, refresh_per_second=2)
-        with live, ExitStack() as stack:
+        with live, repeating(self._look, ARMING_EVERY, self._run.stop), ExitStack() as stack:
             # Rich has put a stream in place of standard error that prints above the view.
             for handler in logging.root.handlers:
                 if isinstance(handler, logging.StreamHandler):
@@ -78,6 +88,11 @@ class _View:
                     handler.setStream(sys.stderr)
             for receipt in receipts:
                 self._add(receipt)
+
+    def _look(self) -> None:
+        with self._lock:
+            busiest = sorted(self._run.keywords, key=lambda word: -len(self._labels[word]))
+        self._arming = _arming(self._run, busiest[:BUSIEST_KEYWORDS])
 
     def _add(self, receipt: Receipt) -> None:
         selection, verdicts = receipt.selection, receipt.verdicts
@@ -96,13 +111,16 @@ class _View:
     def _draw(self) -> Group:
         with self._lock:
             recent = list(self._recent)
-            labels = {keyword: list(latest.values()) for keyword, latest in self._labels.items()}
+            labels = {word: list(self._labels[word].values()) for word in self._run.keywords}
         conditions = self._run.hub.conditions()
-        width = min(max(cell_len(for_terminal(name)) for name in [*labels, *conditions]), 24)
+        width = min(
+            max(cell_len(for_terminal(name)) for name in [*labels, *conditions, "alerts"]), 24
+        )
         names = {keyword: set_cell_size(for_terminal(keyword), width) + "  " for keyword in labels}
         lines = [
             _line(names[keyword], (f"{LABELS[label]:10}", LABEL_COLOURS[label]), for_terminal(text))
             for keyword, label, text in recent
+            if keyword in names
         ] or [_line(("Waiting for a post that matches. Ctrl-C stops.", "dim"))]
         heading = f"{'':{width}}  {'latest':>6}  negative   neutral  positive    net"
         lines += [_line(), _line((heading, "bold"))]
@@ -113,6 +131,7 @@ class _View:
             coloured = f"{state.value:13}", STATE_COLOURS.get(state, "yellow")
             said = for_terminal(detail) or describe(self._run.counts[source])
             lines.append(_line(f"{source:{width}}  ", coloured, said))
+        lines += [_line(f"{'alerts':{width}}  ", for_terminal(said)) for said in self._arming]
         return Group(*lines)
 
 

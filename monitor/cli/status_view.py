@@ -12,6 +12,7 @@ from monitor.cli.output import say, write_lines, write_rows
 from monitor.cli.summary import describe
 from monitor.conditions import State
 from monitor.escaping import for_terminal
+from monitor.insight.alerts.arming import describe_arming
 from monitor.insight.health import SourceHealth
 from monitor.records import Gap, Outcome, by_name
 from monitor.times import to_text
@@ -21,6 +22,7 @@ COLUMNS = (
     *SourceHealth.__struct_fields__,
     *("gaps", "billed_today"),
     *(outcome.name.lower() for outcome in Outcome),
+    *("alerts_armed", "alerts_armed_at"),
 )
 
 
@@ -40,6 +42,8 @@ def show_status(found: Sequence[Status], narrowed: bool, price: float, form: Out
 
 def _lines(status: Status, price: float) -> Iterator[str]:
     yield from _health_lines(status.health, status.gaps) if status.health else [status.source]
+    for number, said in enumerate(describe_arming(status.arming)):
+        yield f"  {'' if number else 'alerts':11}{for_terminal(said)}"
     yield f"  records    {describe(status.outcomes)}"
     if (billed := status.billed_today) is not None:
         yield f"  spend      {billed:,} post(s) today, about ${billed * price:.2f}"
@@ -52,6 +56,8 @@ def _health_lines(health: SourceHealth, gaps: Sequence[Gap]) -> Iterator[str]:
     detail = f": {health.detail}" if health.detail else ""
     yield for_terminal(f"{health.source}: {health.state} for {_span(health.since, now)}{detail}")
     yield f"  keywords   {for_terminal(', '.join(health.keywords))}"
+    if health.state is State.NOT_FOLLOWED:
+        return
     yield f"  lag        {_span(health.caught_up_to, now) if health.caught_up_to else '-'}"
     last_post = f"{_span(health.last_post, now)} ago" if health.last_post else "none yet"
     yield f"  last post  {last_post}"
@@ -79,4 +85,9 @@ def _row(status: Status, form: OutputFormat) -> list[object]:
     if health := status.health:
         keywords = ", ".join(health.keywords) if form is OutputFormat.CSV else health.keywords
         row |= asdict(health) | {"keywords": keywords, "gaps": len(status.gaps)}
+    if status.arming:
+        row["alerts_armed"] = all(each.armed for each in status.arming)
+        row["alerts_armed_at"] = max(
+            filter(None, (a.armed_at for a in status.arming)), default=None
+        )
     return [to_text(cell) if isinstance(cell, datetime) else cell for cell in map(row.get, COLUMNS)]

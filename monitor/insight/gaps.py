@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from monitor.conditions import State
-from monitor.insight.health import WORKING, SourceHealth, open_gaps, read_health
+from monitor.insight.health import RUNNING, SourceHealth, open_gaps, read_health
 from monitor.insight.periods import MINUTE
 from monitor.records import Gap
 from monitor.sources import KAFKA
@@ -16,7 +15,7 @@ from monitor.store.state.feeds import read_gaps_by_keyword
 
 
 def is_running(source: SourceHealth) -> bool:
-    return source.state in (*WORKING, State.DOWN)
+    return source.state in RUNNING
 
 
 def gaps_by_keyword(database: Database, wanted: Filter) -> dict[str, list[Gap]]:

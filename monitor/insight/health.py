@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from monitor.conditions import USUAL_LAG, State, position_name
+from monitor.conditions import ENDED, HISTORY, USUAL_LAG, History, State, position_name
 from monitor.records import Gap
 from monitor.sources import carried_by
 from monitor.store.database import Database
-from monitor.store.read.queries import Filter
+from monitor.store.read.queries import FIRST, Filter
 from monitor.store.state.feeds import read_positions
 from monitor.store.state.health import (
     LIVE_SCOPE,
@@ -23,6 +24,7 @@ from monitor.store.state.health import (
 LONGEST_CONNECTING = timedelta(minutes=1)
 LONGEST_LAG = timedelta(minutes=5)  # of a source that says it is live
 WORKING = (State.CONNECTING, State.CATCHING_UP, State.LIVE, State.CAPPED)
+RUNNING = (*WORKING, State.DOWN)
 EVERY_SOURCE = Filter()
 
 
@@ -40,13 +42,28 @@ class SourceHealth(Struct, frozen=True):
     last_post: datetime | None
 
 
+class Cover(NamedTuple):
+    """How far one source has read one keyword."""
+
+    up_to: datetime
+    running: bool
+    history: History | None
+
+    @property
+    def is_reading_history(self) -> bool:
+        return bool(self.running and self.history and self.up_to < self.history.end)
+
+
+UNCOVERED = Cover(FIRST, False, None)
+
+
 def read_health(
     database: Database, wanted: Filter = EVERY_SOURCE, now: datetime | None = None
 ) -> list[SourceHealth]:
-    """Empty if no monitor ever ran. One that was stopped on purpose is fine while another runs."""
+    """Empty if no monitor ever ran. A keyword that is not followed is fine while another is."""
     now = now or datetime.now(UTC)
     positions = read_positions(database, LIVE_SCOPE)
-    beats = _current_beats(database, positions, wanted, now)
+    beats = _current_beats(database, wanted, now)
     any_working = any(beat.state in WORKING for beat in beats)
     found = []
     for beat in beats:
@@ -61,7 +78,7 @@ def read_health(
                 state=state,
                 detail=detail,
                 since=beat.changed_at,
-                healthy=state in WORKING or (state is State.STOPPED and any_working),
+                healthy=state in WORKING or (state is State.NOT_FOLLOWED and any_working),
                 caught_up_to=covered,
                 lag=max(0.0, round((now - covered).total_seconds(), 1)) if covered else None,
                 last_post=read_last_post(database, carried_by(beat.source), beat.keywords),
@@ -74,37 +91,47 @@ def open_gaps(database: Database, wanted: Filter, now: datetime | None = None) -
     """Periods up to now that no source has covered yet. `read_gaps` gives the closed ones."""
     now = now or datetime.now(UTC)
     positions = read_positions(database, LIVE_SCOPE)
-    beats = _current_beats(database, positions, wanted, now)
-    followed = {word for beat in beats if beat.state in WORKING for word in beat.keywords}
+    beats = _current_beats(database, wanted, now)
     gaps = set()
     for beat in beats:
+        if beat.state is State.NOT_FOLLOWED:
+            continue
         live, covered = beat.state is State.LIVE, _covered(positions, beat)
-        for keyword in set(beat.keywords) - (followed if beat.state is State.STOPPED else set()):
+        # While one keyword catches up, the others may be live.
+        allowed = (
+            USUAL_LAG if live or (covered and beat.state is State.CATCHING_UP) else timedelta()
+        )
+        for keyword in beat.keywords:
             # A source with no position, such as Kafka, is covered for as long as it is live.
             start = covered.get(keyword, beat.beat_at if live else beat.changed_at)
-            if start < min(now - USUAL_LAG if live else now, wanted.until or now):
+            if start < min(now - allowed, wanted.until or now):
                 gaps.add(Gap(beat.source, start, now, _cause(beat)))
     if wanted.since and wanted.since >= now:
         return []
     return sorted(gaps, key=lambda gap: (gap.start, gap.source))
 
 
-def _current_beats(
-    database: Database, positions: Mapping[str, str], wanted: Filter, now: datetime
-) -> list[Heartbeat]:
+def read_covers(database: Database, wanted: Filter) -> dict[tuple[str, str], Cover]:
+    """By keyword and source, for those that have a position."""
+    positions, covers = read_positions(database, LIVE_SCOPE), {}
+    for beat in _current_beats(database, wanted, datetime.now(UTC)):
+        for keyword, up_to in _covered(positions, beat).items():
+            history = History.parse(positions.get(position_name(beat.source, keyword, HISTORY)))
+            covers[keyword, beat.source] = Cover(up_to, beat.state in RUNNING, history)
+    return covers
+
+
+def _current_beats(database: Database, wanted: Filter, now: datetime) -> list[Heartbeat]:
     found, beats = [], read_heartbeats(database)
+    any_running = any(beat.is_running(now) for beat in beats)
     for beat in still_relevant(beats, now):
-        if beat.state not in (State.STOPPED, State.FAILED) and not beat.is_running(now):
+        if beat.state not in ENDED and not beat.is_running(now):
             cause = "the monitor is no longer running"
             beat = replace(beat, state=State.DEAD, detail=cause, changed_at=beat.beat_at)
         elif beat.state is State.CONNECTING and now - beat.changed_at > LONGEST_CONNECTING:
             beat = replace(beat, state=State.DOWN, detail=beat.detail or "it does not connect")
-        elif (
-            beat.state is State.FAILED
-            and beat.beat_at < beats[-1].started_at
-            and not _covered(positions, beat)
-        ):  # it never worked, and the user has gone on to something else
-            beat = replace(beat, state=State.STOPPED)
+        elif beat.state is State.STOPPED and any_running:
+            beat = replace(beat, state=State.NOT_FOLLOWED)
         carried = carried_by(beat.source)
         if keywords := [k for k in beat.keywords if any(wanted.admits(k, s) for s in carried)]:
             found.append(replace(beat, keywords=tuple(keywords)))

@@ -134,6 +134,7 @@ def test_a_terminal_shows_posts_inertly_beside_the_dashboard(bluesky):
         until(lambda: bluesky.streams)
         bluesky.publish("I love acme [red]so\x1b]0;pwned\x07 much")
         until(lambda: b"1 record read: 1 stored" in shown)
+        until(lambda: b"not armed" in shown)
         url = re.search(rb"http://127\.0\.0\.1:\d+/", shown)[0].decode()
         assert requests.get(url + "healthz").ok
         process.send_signal(signal.SIGINT)
@@ -165,7 +166,7 @@ def test_prune_erases_old_text_and_creates_no_database(monitor):
 def test_a_bounded_run_applies_the_retention(monitor, bluesky, monkeypatch):
     store_an_old_and_a_new_post()
     monkeypatch.setenv("MONITOR_RETENTION", "30d")
-    monitor("run", "acme", "--duration=0.5s")
+    monitor("run", "acme", "--duration=1s")
     assert select("select text from results order by id") == [("acme is good",), (None,)]
 
 
@@ -174,7 +175,8 @@ def test_the_systemd_units_command_runs(monitor, bluesky):
     _, *arguments = re.search("^ExecStart=(.*)", unit, re.M)[1].split()
     Path("config.toml").write_text('[[watch]]\nname = "acme"\n')
     arguments[arguments.index("--config") + 1] = "config.toml"
-    assert "Watching acme" in monitor(*arguments, "--duration=0.1s").stderr
+    assert "Watching acme" in monitor(*arguments, "--duration=1s").stderr
+    assert "\nExecReload=/bin/kill -HUP $MAINPID\n" in unit
 
 
 def test_a_replayed_deletion_erases_a_post_from_x(monitor):
@@ -183,9 +185,28 @@ def test_a_replayed_deletion_erases_a_post_from_x(monitor):
     assert select("select post_id from results") == [("1",)]
 
 
-def test_a_bounded_run_says_that_it_read_nothing(monitor, bluesky):
+def test_a_bounded_run_that_never_connects_fails(monitor, bluesky):
     bluesky.unreachable = True
-    assert "bluesky: nothing was read" in monitor("run", "acme", "--duration=0.1s").stderr
+    said = monitor("run", "acme", "--duration=0.5s", status=1).stderr
+    assert "error: it never connected, so nothing was read (bluesky: cannot reach" in said
+
+
+def test_sighup_changes_the_watches(monitor, bluesky):
+    config = Path("watches.toml")
+    config.write_text('[[watch]]\nname = "acme"')
+    with running([bluesky], "--config", config, "--min-confidence=0") as process:
+        until(lambda: bluesky.streams)
+        stamp = config.stat().st_mtime_ns
+        config.write_text('[[watch]]\nname = "zorb"')
+        os.utime(config, ns=(stamp, stamp))  # so that only the signal can tell
+        process.send_signal(signal.SIGHUP)
+        until(lambda: "Now watching zorb" in log())
+        bluesky.publish("zorb is good")
+        until(count)
+        until(lambda: ("live",) in select("select state from heartbeats"))
+        said = monitor("status").stdout
+        assert "bluesky: not followed for" in said
+        assert re.search(r"alerts +not armed before \d\d:\d\d UTC: they need about two hours", said)
 
 
 def test_status_counts_an_outage_once_however_many_keywords_it_hit(monitor):

@@ -6,11 +6,11 @@ from threading import Event
 
 import pytest
 
-from monitor.app.chores import beating
+from monitor.app.heartbeat import beating
 from monitor.conditions import Condition, State, position_name
 from monitor.errors import MonitorError
 from monitor.insight.health import open_gaps, read_health
-from monitor.records import Checkpoint, Gap
+from monitor.records import Checkpoint
 from monitor.store.database import open_database
 from monitor.store.read.queries import Filter
 from monitor.store.state.feeds import save_checkpoint
@@ -95,13 +95,13 @@ def test_a_killed_monitor_on_this_machine_is_dead_at_once(db):
     assert verdicts(db) == [(("acme",), State.DEAD, False)]
 
 
-def test_a_monitor_stopped_and_replaced_is_fine_but_its_keyword_is_not_calm(db):
+def test_a_keyword_that_was_stopped_while_another_runs_is_no_outage(db):
     monitor_said(db, State.STOPPED, ("acme", "globex"), beat=30, covered=30)
     monitor_said(db, State.LIVE, ("globex",), started=20)
-    assert verdicts(db) == [(("acme",), State.STOPPED, True), (("globex",), State.LIVE, True)]
-    assert verdicts(db, Filter(keywords=["ACME"])) == [(("acme",), State.STOPPED, False)]
-    assert open_gaps(db, ALL, NOON) == [Gap("x", ago(30), NOON, "the monitor is not running")]
-    assert open_gaps(db, Filter(keywords=["globex"]), NOON) == []
+    left = ("acme",), State.NOT_FOLLOWED
+    assert verdicts(db) == [(*left, True), (("globex",), State.LIVE, True)]
+    assert verdicts(db, Filter(keywords=["ACME"])) == [(*left, False)]
+    assert open_gaps(db, ALL, NOON) == []
 
 
 def test_a_dead_monitor_is_not_hidden_by_a_living_one(db):
@@ -110,26 +110,34 @@ def test_a_dead_monitor_is_not_hidden_by_a_living_one(db):
     assert verdicts(db) == [(("acme",), State.DEAD, False), (("globex",), State.LIVE, True)]
 
 
-@pytest.mark.parametrize(("covered", "healthy"), [(None, True), (30, False)])
-def test_a_failed_source_is_excused_by_a_later_monitor_only_if_it_never_worked(
-    db, covered, healthy
-):
-    monitor_said(db, State.FAILED, beat=30, covered=covered)
-    monitor_said(db, State.LIVE, source="bluesky", started=20)
-    assert all(health.healthy for health in read_health(db, now=NOON)) == healthy
-    assert bool(open_gaps(db, ALL, NOON)) != healthy
+def live():
+    return {"x": Condition(State.LIVE)}
+
+
+@pytest.mark.parametrize("ending", [State.STOPPED, State.LIVE, State.FAILED])
+def test_a_monitor_for_other_keywords_takes_the_place_of_one_that_has_ended(db, ending):
+    monitor_said(db, ending, beat=30, covered=30)
+    with beating(db, lambda: ["zorbly"], live, Event()):
+        found = [(h.keywords, h.state, h.healthy) for h in read_health(db)]
+        assert found == [(("acme",), State.NOT_FOLLOWED, True), (("zorbly",), State.LIVE, True)]
+        assert open_gaps(db, ALL) == []
+
+
+def test_restarting_one_of_two_monitors_does_not_hide_the_death_of_the_other(db):
+    monitor_said(db, State.LIVE, beat=30)
+    monitor_said(db, State.LIVE, ("globex", "initech"), started=50, beat=30)
+    with beating(db, lambda: ["globex"], live, Event()):
+        states = {health.keywords: health.state for health in read_health(db)}
+    assert states == {("acme",): "dead", ("initech",): "not followed", ("globex",): "live"}
 
 
 def test_restarts_leave_one_row_that_says_how_the_last_one_ended(location):
-    def live():
-        return {"x": Condition(State.LIVE)}
-
     with open_database(location, write=True) as db:
         for _ in range(3):
-            with beating(db, ["acme"], live, Event()):
+            with beating(db, lambda: ["acme"], live, Event()):
                 assert [beat.state for beat in read_heartbeats(db)] == [State.LIVE]
             assert [beat.state for beat in read_heartbeats(db)] == [State.STOPPED]
-        with pytest.raises(MonitorError), beating(db, ["acme"], live, Event()):
+        with pytest.raises(MonitorError), beating(db, lambda: ["acme"], live, Event()):
             raise MonitorError("the disk is full")
         (beat,) = read_heartbeats(db)
     assert (beat.state, beat.detail) == (State.FAILED, "the disk is full")

@@ -3,6 +3,7 @@
 import json
 import select
 import socket
+import sys
 import threading
 from collections import deque
 from contextlib import contextmanager, suppress
@@ -67,6 +68,7 @@ class Feed:
     """Subclasses give `answer(request)`, `publish(text)`, `publish_junk()` and `environment`."""
 
     keep_alive = 0.05  # seconds
+    stalls_at = None  # a place in the log, past which a stream that began before it gets nothing
 
     def __init__(self, now=None):
         self.now = now or (lambda: datetime.now(UTC))
@@ -147,14 +149,15 @@ class Feed:
                 self.streams.remove(request)
 
     def _runs(self, request, place):
+        end = self.stalls_at if place < (self.stalls_at or 0) else sys.maxsize
         while True:
             with self.changed:
-                if self.silent or place == len(self.log):
+                if self.silent or place == min(len(self.log), end):
                     self.changed.wait(self.keep_alive)
                 if request not in self.streams:
                     return
                 if self.silent:
                     continue
-                run = self.log[place : place + 500]
+                run = self.log[place : min(place + 500, end)]
             place += len(run)
             yield run

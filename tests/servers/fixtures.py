@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from monitor.sources.live import Source
+from monitor.sources.live.mastodon import stream
 from tests.servers.harness import FakeClock
 from tests.servers.jetstream import Jetstream
 from tests.servers.mastodon import Mastodon
@@ -14,12 +15,14 @@ from tests.servers.x import X
 @pytest.fixture
 def clock(monkeypatch):
     monkeypatch.setattr(Source, "batch_age", 0.01)
+    monkeypatch.setattr(stream, "QUIET", 0.02)
     return FakeClock()
 
 
 @contextmanager
 def serving(feed, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("MONITOR_HISTORY", "0")
     for name, value in feed.environment.items():
         monkeypatch.setenv(name, value)
     with feed:

@@ -11,9 +11,10 @@ from datetime import timedelta
 from pathlib import Path
 
 from monitor.app.following import choose_sources
+from monitor.app.reloading import SettingsFile
 from monitor.app.run import start_run
 from monitor.conditions import State
-from monitor.config import load_settings
+from monitor.config import Watch
 from monitor.sources.live.link import Clock
 from monitor.store.read.queries import Filter, find_results
 from monitor.store.state.feeds import read_gaps
@@ -56,12 +57,11 @@ class FakeClock(Clock):
 class Follower:
     """Watches a run of the product's own wiring, from a thread of its own."""
 
-    def __init__(self, settings, names, judge, clock):
+    def __init__(self, file, names, judge, clock):
         self.judge, self.stop = judge, threading.Event()
         self.problems, self.error, self._run = [], None, None
-        started = start_run(
-            settings, choose_sources(settings, names), None, self.stop, judge, clock
-        )
+        self.file, kinds = file, choose_sources(file.settings, names)
+        started = start_run(file.settings, kinds, None, self.stop, judge, clock, file)
         self.thread = threading.Thread(target=self._follow, args=[started], daemon=True)
         self.thread.start()
         self.wait_until_started()
@@ -83,6 +83,15 @@ class Follower:
     @property
     def outcomes(self):
         return sum(self._run.counts.values(), Counter())
+
+    def change(self, *keywords):
+        """As a reload does, and waits until they are in force."""
+        self._run.change([Watch(keyword) for keyword in keywords])
+        self.wait(lambda: self.keywords == list(keywords))
+
+    @property
+    def keywords(self):
+        return self._run.keywords
 
     def rows(self):
         return sorted(find_results(self.database, Filter()), key=lambda row: row.id)
@@ -120,10 +129,10 @@ class Follower:
 
 
 @contextmanager
-def following(*feeds, keywords=("acme",), clock=None, judge=None, **options):
+def following(*feeds, keywords=("acme",), clock=None, judge=None, config=None, **options):
     """The feeds' addresses and tokens must be in the environment, as the fixtures put them."""
-    settings = load_settings(keywords=keywords, **options)
-    follower = Follower(settings, [feed.name for feed in feeds], judge or WordJudge(), clock)
+    file = SettingsFile(config, None if config else keywords, **options)
+    follower = Follower(file, [feed.name for feed in feeds], judge or WordJudge(), clock)
     try:
         yield follower
     finally:

@@ -1,41 +1,33 @@
 """A stand-in for Bluesky's Jetstream, v1 or v2."""
 
-import base64
-import hashlib
-import struct
+import json
 from bisect import bisect_left
 from datetime import UTC, datetime, timedelta
 from operator import itemgetter
 
 from tests.servers.base import Feed, encode
+from tests.servers.websocket import WebSocket
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 PATHS = {1: "/subscribe", 2: "/xrpc/network.bsky.jetstream.subscribeEvents"}
 POSTS = "app.bsky.feed.post"
 DID = "did:plc:exampleaaaa"
 TYPE = "network.bsky.jetstream.subscribeEvents#"
-WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
-PING = b"\x89\x00"
 
 
 def microseconds(moment):
     return (moment - EPOCH) // timedelta(microseconds=1)
 
 
-def frame(payload):
-    size = len(payload)
-    if size < 126:
-        return struct.pack("!BB", 0x81, size) + payload
-    if size < 2**16:
-        return struct.pack("!BBH", 0x81, 126, size) + payload
-    return struct.pack("!BBQ", 0x81, 127, size) + payload
-
-
 class Jetstream(Feed):
-    """Its log holds pairs of a time in microseconds and a payload."""
+    """Its log holds pairs of a time in microseconds and a payload.
+
+    An event bears the time at which this host saw it, which is `lag` after its post was written.
+    """
 
     name = "bluesky"
     window = timedelta(hours=36)
+    lag = timedelta()
 
     def __init__(self, now=None, version=2):
         super().__init__(now)
@@ -43,10 +35,16 @@ class Jetstream(Feed):
         self.url = f"ws://{self.address}{PATHS[version]}"
         self.environment = {"MONITOR_BLUESKY__HOSTS": self.url}
 
-    def publish(self, text, did=DID):
-        rkey = f"key{len(self.log)}"
-        self.commit("create", rkey, did, record={"$type": POSTS, "text": text, "langs": ["en"]})
+    def publish(self, text, did=DID, rkey=None, written=None):
+        rkey, written = rkey or f"key{len(self.log)}", written or self.now() - self.lag
+        record = {"$type": POSTS, "text": text, "langs": ["en"], "createdAt": written.isoformat()}
+        self.commit("create", rkey, did, record=record)
         return f"at://{did}/{POSTS}/{rkey}"
+
+    def resync(self, texts, written):
+        """An account's old posts come again as creates, but not on `/subscribe`."""
+        for number, text in enumerate(texts if self.version == 2 else ()):
+            self.publish(text, "did:plc:resynced", f"old{number}", written)
 
     def edit(self, uri, text):
         self.commit("update", uri.split("/")[-1], uri.split("/")[2], record={"text": text})
@@ -64,6 +62,10 @@ class Jetstream(Feed):
         usual = {"rev": "3mrev2", "operation": operation, "collection": POSTS, "rkey": rkey}
         self._send("commit", did, usual | fields)
 
+    def stamp(self, moment):
+        """Sends an event that bears another time than the present."""
+        self.send_raw({"did": DID, "time_us": microseconds(moment), "kind": "identity"})
+
     def send_raw(self, payload):
         self.add((microseconds(self.now()), encode(payload)))
 
@@ -76,7 +78,8 @@ class Jetstream(Feed):
             head["time"] = f"{now:%Y-%m-%dT%H:%M:%S.%fZ}"
             payload = head | (inner if kind == "commit" else {kind: inner})
             event = {"$type": "message", "payload": payload}
-        line = encode(event).replace(b'"NESTED"', b"[" * 5000 + b"]" * 5000)
+        line = json.dumps(event, sort_keys=self.version == 2).encode()
+        line = line.replace(b'"NESTED"', b"[" * 5000 + b"]" * 5000)
         self.archive.append(line)
         self.add((microseconds(now), line))
 
@@ -89,16 +92,13 @@ class Jetstream(Feed):
         oldest, start = microseconds(self.now() - self.window), None
         if cursor := int(request.query.get("cursor", 0)):
             start = bisect_left(self.log, max(cursor, oldest), key=itemgetter(0))
-        key = hashlib.sha1((request.headers["Sec-WebSocket-Key"] + WEBSOCKET_GUID).encode())
-        accept = base64.b64encode(key.digest()).decode()
         with self.streaming(request, start) as runs:
-            upgrade = {"Upgrade": "websocket", "Connection": "Upgrade"}
-            request.start(101, upgrade | {"Sec-WebSocket-Accept": accept})
+            socket = WebSocket(request, deflate=self.version == 1)
             if 0 < cursor < oldest and self.version == 2:
                 notice = {"$type": TYPE + "info", "name": "OutdatedCursor"}
-                request.wfile.write(frame(encode({"$type": "message", "payload": notice})))
+                socket.send([encode({"$type": "message", "payload": notice})])
             for run in runs:
-                request.wfile.write(b"".join(frame(payload) for _, payload in run) or PING)
+                socket.send([payload for _, payload in run])
         return None
 
     def drop_departed(self):

@@ -47,8 +47,8 @@ class X(Feed):
         self.rules[rule["id"]] = rule | ({"tag": tag} if tag else {})
         return self.rules[rule["id"]]
 
-    def publish(self, text, beside=(), **fields):
-        """`beside` adds keys next to `data`."""
+    def publish(self, text, beside=(), quoting="", **fields):
+        """`beside` adds keys next to `data`. The stream also matches the text that it quotes."""
         self.drop_departed()
         now = self.now()
         milliseconds = int(now.timestamp() * 1000) - 1288834974657
@@ -62,8 +62,12 @@ class X(Feed):
             "edit_history_tweet_ids": [post_id],
         } | fields
         self.posts.append((now, post))
-        whole = text + str(fields) + str(beside)
-        rules = [{"id": r["id"]} for r in list(self.rules.values()) if matches(r["value"], whole)]
+        whole = text + str(fields) + str(beside) + quoting
+        rules = [
+            {"id": rule["id"]}
+            for rule in list(self.rules.values())
+            if matches(rule["value"], whole) and not (quoting and "-is:quote" in rule["value"])
+        ]
         line = encode({"data": post, "matching_rules": rules, **dict(beside)})
         self.archive.append(line)
         if rules:

@@ -7,7 +7,7 @@ are the posts themselves read.
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 from statistics import median
 from typing import Any, NamedTuple
@@ -21,7 +21,14 @@ from monitor.insight.alerts.evidence import LEAST_AUTHORS, Windows, strengths, u
 from monitor.records import Gap
 from monitor.sources import KAFKA
 from monitor.store.database import Database
-from monitor.store.read.activity import Stretch, from_minute, read_activity, read_authors, to_minute
+from monitor.store.read.activity import (
+    Stretch,
+    from_minute,
+    read_activity,
+    read_authors,
+    read_breaks,
+    to_minute,
+)
 from monitor.store.read.queries import FIRST, LAST, Filter, read_series
 from monitor.store.state.alerts import QUIET, Alert
 from monitor.store.state.feeds import read_gaps_by_keyword
@@ -45,6 +52,7 @@ class _Crowd(NamedTuple):
     posts: int
     authors: int
     negative: int  # authors, each going by their first post
+    named: bool  # whether any post names its author
 
 
 def find_alerts(
@@ -83,18 +91,23 @@ def find_incidents(
     return sorted(found, key=attrgetter("raised_at", "keyword"))
 
 
+def downtime(gaps: Sequence[Gap], source: str) -> list[tuple[int, int]]:
+    own = [gap for gap in gaps if gap.source in (source, KAFKA)]
+    return [(to_minute(gap.start), to_minute(gap.end) + 1) for gap in own]
+
+
 def _signs(connection: Connection, stretch: Stretch, gaps: Sequence[Gap]) -> Iterator[_Sign]:
     # A window lies in two hours at most, so one of them has half of its posts.
     nearby = stretch.during(stretch.start - 2 * HOUR, stretch.end)
     hourly = read_activity(connection, nearby, span=3600)
     if not len(hours := hourly.minutes[2 * hourly.posts >= LEAST_AUTHORS]):
         return
-    own = [gap for gap in gaps if gap.source in (stretch.source, KAFKA)]
-    down = [(to_minute(gap.start), to_minute(gap.end) + 1) for gap in own]
+    down = downtime(gaps, stretch.source)
     for busy in np.split(hours, np.flatnonzero(np.diff(hours) > HISTORY + 2 * HOUR) + 1):
         start, end = max(busy[0], stretch.start), min(busy[-1] + 2 * HOUR, stretch.end)
-        activity = read_activity(connection, stretch.during(start - HISTORY, end))
-        for windows in unusual_windows(activity, down):
+        whole = stretch.during(start - HISTORY, end)
+        parts = read_activity(connection, whole).split(read_breaks(connection, whole))
+        for windows in chain.from_iterable(unusual_windows(part, down) for part in parts):
             for place in np.flatnonzero(windows.ends > start).tolist():
                 yield _Sign(int(windows.ends[place]), stretch.source, windows, place)
 
@@ -122,14 +135,15 @@ def _confirm(connection: Connection, keyword: str, run: Sequence[_Sign]) -> Aler
         _, authors, negative = posts[:, (posts[0] >= start) & (posts[0] < end)]
         counted = authors < 0
         counted[np.unique(authors, return_index=True)[1]] = True
-        return _Crowd(len(authors), int(counted.sum()), int(negative[counted].sum()))
+        named = bool((authors >= 0).any())
+        return _Crowd(len(authors), int(counted.sum()), int(negative[counted].sum()), named)
 
     for end, source, windows, place in run:
         surging, swinging = windows.surge[place] >= 1, windows.swing[place] >= 1
         if not (surging or swinging):
             continue
         start, usual = end - windows.width, windows.usual.at(np.array([place]))
-        _, authors, negative = crowd(source, start, end)
+        _, authors, negative, named = crowd(source, start, end)
         edges = [start // BLOCK * BLOCK - n * windows.width for n in range(COMPARED)]
         before = [crowd(source, edge - windows.width, edge) for edge in edges]
         expected = _expected_authors(float(usual.posts[0]), before, windows.width)
@@ -150,6 +164,7 @@ def _confirm(connection: Connection, keyword: str, run: Sequence[_Sign]) -> Aler
                 expected_authors=round(expected, 1),
                 negative=round(negative / authors, 4),
                 expected_negative=round(float(usual.negative[0]), 4),
+                named=named,
             )
     return None
 

@@ -2,26 +2,33 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from threading import Event, Thread
 
 from msgspec.structs import replace
 
-from monitor.config import AlertSettings
+from monitor.conditions import History
+from monitor.config import AlertSettings, ThemeSettings
 from monitor.errors import MonitorError
 from monitor.insight.alerts.detection import find_incidents
 from monitor.insight.alerts.evidence import LEAST_AUTHORS
 from monitor.insight.alerts.wording import headline
-from monitor.insight.gaps import is_running
-from monitor.insight.health import read_health
+from monitor.insight.health import UNCOVERED, Cover, read_covers
 from monitor.store.database import Database
-from monitor.store.read.activity import Stretch, from_minute, read_activity, to_minute
+from monitor.store.read.activity import (
+    Stretch,
+    from_minute,
+    read_activity,
+    read_redefinitions,
+    to_minute,
+)
 from monitor.store.read.queries import FIRST, Filter
 from monitor.store.read.sums import read_extents
 from monitor.store.state.alerts import (
     QUIET,
+    Alert,
     Check,
     count_replayed,
     read_alerts,
@@ -45,6 +52,7 @@ def alerting(
     settings: AlertSettings,
     keywords: Sequence[str],
     sources: Sequence[str] = (),
+    themes: Sequence[ThemeSettings] = (),
 ) -> Iterator[None]:
     """Enter it before the first post is stored, and leave it after the last.
 
@@ -57,7 +65,9 @@ def alerting(
     if settings.urls:
         from monitor.insight.alerts import sending  # Apprise is slow to load
 
-        senders = [sending.Sender(database, to) for to in sending.parse_addresses(settings.urls)]
+        senders = [
+            sending.Sender(database, to, themes) for to in sending.parse_addresses(settings.urls)
+        ]
     lookout = Lookout(database, keywords, [sender.key for sender in senders], sources)
     looking, posting = _Rounds([lookout.check]), _Rounds([sender.send_due for sender in senders])
     try:
@@ -72,7 +82,8 @@ class Lookout:
     """Stores and queues the alerts for posts that have come since the last check.
 
     Replayed posts are history, not news. Rows do not say who wrote them, so it goes by the count
-    of replayed posts: where that has moved, it passes over what a replay may have written.
+    of replayed posts: where that has moved, it passes over what a replay may have written. A new
+    keyword's history is searched once it is whole, and its alerts are stored but not sent.
     """
 
     def __init__(
@@ -88,8 +99,8 @@ class Lookout:
         checked, history = read_checks(database), {}
         for names, end in self._followed(to_minute(datetime.now(UTC))).items():
             last = checked.get(names, Check(end, self._replayed))
-            unchecked = BACKLOG if last.replayed == self._replayed else 0
-            history[names] = Check(max(last.minute, end - unchecked), self._replayed)
+            start = max(last.minute, end - BACKLOG) if last.replayed == self._replayed else end
+            history[names] = Check(start, self._replayed)
         if history:
             save_alerts(database, [], checked=history)
 
@@ -98,15 +109,12 @@ class Lookout:
         replayed = count_replayed(self._database)
         checked = {names: check.minute for names, check in read_checks(self._database).items()}
         # A source that is catching up has yet to fill in the minutes before its newest post.
-        filled = {
-            (keyword, health.source): to_minute(health.caught_up_to)
-            for health in read_health(self._database, self._wanted)
-            for keyword in health.keywords
-            if health.caught_up_to and is_running(health)
-        }
+        covers = read_covers(self._database, self._wanted)
+        filled = {names: to_minute(cover.up_to) for names, cover in covers.items() if cover.running}
         stretches = [
-            Stretch(*names, checked.get(names) or self._first_minute(*names, minute), end)
+            Stretch(*names, self._start(names, checked.get(names), cover.history, minute), end)
             for names, end in self._followed(minute).items()
+            if not (cover := covers.get(names, UNCOVERED)).is_reading_history
         ]
         if not stretches:
             self._replayed = replayed
@@ -119,8 +127,8 @@ class Lookout:
         for keyword, source, start, end in stretches:
             reached = min(filled.get((keyword, source), minute), minute)
             settled = max(start, min(end, filled.get((keyword, source), end)) - LATE)
-            if replaying:
-                settled = max(settled, reached - LATE)
+            if replaying:  # which also ends a wait for history
+                settled = max(settled, reached - LATE) if start <= minute else reached - LATE
                 found = [
                     alert
                     for alert in found
@@ -129,8 +137,12 @@ class Lookout:
                 ]
             if settled != checked.get((keyword, source)):
                 moved[keyword, source] = Check(settled, replayed)
-        if found or moved:
-            for alert in save_alerts(self._database, found, self._addresses, moved):
+        past = [alert for alert in found if _is_history(alert, covers)]
+        for alert in save_alerts(self._database, past) if past else ():
+            log.info("in the history, and not sent: %s", headline(alert))
+        news = [alert for alert in found if alert not in past]
+        if news or moved:
+            for alert in save_alerts(self._database, news, self._addresses, moved):
                 log.warning("alert: %s", headline(alert))
         self._replayed = replayed
 
@@ -139,13 +151,26 @@ class Lookout:
         extents = read_extents(self._database, replace(self._wanted, until=from_minute(minute + 1)))
         return {names: to_minute(end) for names, (_, end) in extents.items()}
 
-    def _first_minute(self, keyword: str, source: str, minute: int) -> int:
-        """A feed joined just now waits for history: backdated strays would pass for a calm past."""
+    def _start(
+        self, names: tuple[str, str], checked: int | None, history: History | None, minute: int
+    ) -> int:
+        """A feed joined just now waits for history: backdated strays would pass for a calm past.
+
+        Nor is a catch-up under a redefined watch compared with what the old one let in.
+        """
         with self._database.reading() as connection:
-            lately = read_activity(connection, Stretch(keyword, source, minute - 120, minute + 1))
+            if checked:
+                return max([checked, *read_redefinitions(connection, names[0])])
+            lately = read_activity(connection, Stretch(*names, minute - 120, minute + 1))
         earlier = lately.posts[lately.minutes < minute - 10].sum()
-        just_joined = earlier < LEAST_AUTHORS and lately.posts.sum() > earlier
-        return minute + WARM_UP if just_joined else to_minute(FIRST)
+        if earlier < LEAST_AUTHORS and lately.posts.sum() > earlier:
+            return (to_minute(history.start) if history else minute) + WARM_UP
+        return to_minute(FIRST)
+
+
+def _is_history(alert: Alert, covers: Mapping[tuple[str, str], Cover]) -> bool:
+    history = covers.get((alert.keyword, alert.source), UNCOVERED).history
+    return bool(history and alert.raised_at <= history.end)
 
 
 class _Rounds:

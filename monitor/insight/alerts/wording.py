@@ -40,9 +40,10 @@ def title(alert: Alert) -> str:
 def figures(alert: Alert, zone: tzinfo = UTC) -> str:
     """Observed against expected."""
     minutes = (alert.raised_at - alert.started_at) // timedelta(minutes=1)
+    counted = "authors" if alert.named else "posts"
     raised = alert.raised_at.astimezone(zone)
     return (
-        f"{alert.authors:,} authors in the {minutes} minutes to {raised:%Y-%m-%d %H:%M %Z}"
+        f"{alert.authors:,} {counted} in the {minutes} minutes to {raised:%Y-%m-%d %H:%M %Z}"
         f", against {alert.expected_authors:,.0f} expected;"
         f" {alert.negative:.0%} negative, against {alert.expected_negative:.0%} expected"
     )

@@ -45,32 +45,29 @@ class Worker(Source[KafkaSettings]):
     batch_age = 0.01  # its batches are whole already
 
     def __post_init__(self) -> None:
-        # Members split a topic between them, so they must all store the same thing in one place.
-        watches = sorted(self.watches, key=lambda watch: watch.name)
-        work = json.encode([self.saved.database_id, watches, *self.saved.criteria])
-        self._group = self.settings.group or f"sentiment-monitor-{xxh3_64_hexdigest(work)}"
         self._client, self._topic = Client(self.settings), self.settings.topic
-        self._unpacker = Unpacker(self._topic, self.link.keywords)
         self._window = Window()
         self._marks: dict[int, Mark | None] = {}  # for each partition that this worker owns
-        self._paused: set[int] = set()
-        own = {"group.id": self._group, "stats_cb": self._take_statistics}
-        self._consumer = self._client.open(Consumer, own)
+        self._open()
 
     def follow(self) -> None:
-        log.info("kafka: reading the topic %s in the group %s", self._topic, self._group)
         try:
-            self._consumer.subscribe(
-                [self._topic],
-                on_assign=self._take_on,
-                on_revoke=self._hand_over,
-                on_lost=self._lose,
-            )
-            while not self.link.stop.is_set():
-                self._poll()
+            while True:
+                log.info("kafka: reading the topic %s in the group %s", self._topic, self._group)
+                self._consumer.subscribe(
+                    [self._topic],
+                    on_assign=self._take_on,
+                    on_revoke=self._hand_over,
+                    on_lost=self._lose,
+                )
+                while self.watches is self._joined_for:
+                    if self.link.stop.is_set():
+                        raise Closed
+                    self._poll()
+                self.close()
+                self._open()
         except KafkaException as error:
             raise self._client.explain(error.args[0]) from None
-        raise Closed
 
     def acknowledge(self, checkpoint: Checkpoint) -> None:
         self._window.settle(checkpoint.bytes_read)
@@ -81,6 +78,17 @@ class Worker(Source[KafkaSettings]):
             self._store_offsets()
         with suppress(KafkaException):
             self._consumer.close()
+
+    def _open(self) -> None:
+        # Members split a topic between them, so they must all store the same thing in one place.
+        self._joined_for = self.watches
+        watches = sorted(self._joined_for, key=lambda watch: watch.name)
+        work = json.encode([self.saved.database_id, watches, *self.saved.criteria])
+        self._group = self.settings.group or f"sentiment-monitor-{xxh3_64_hexdigest(work)}"
+        self._unpacker = Unpacker(self._topic, [watch.name for watch in self._joined_for])
+        self._paused: set[int] = set()
+        own = {"group.id": self._group, "stats_cb": self._take_statistics}
+        self._consumer = self._client.open(Consumer, own)
 
     def _poll(self) -> None:
         """Polls even when the pipeline is full, with its partitions paused, to stay a member."""
@@ -112,9 +120,10 @@ class Worker(Source[KafkaSettings]):
             self._marks[partition] = mark = Mark(first + len(run), time_of(run[-1]))
             batch.checkpoint.positions[self._position(partition)] = json.encode(mark).decode()
             offsets[partition] = mark.offset
-        if offsets and not self.link.stop.is_set():
-            self._window.add(len(messages), batch.checkpoint.bytes_read, offsets)
-            self.link.send(batch)
+        with self.link.lock:  # this group's offsets pass only what was matched for its watches
+            if offsets and self.watches is self._joined_for and not self.link.stop.is_set():
+                self._window.add(len(messages), batch.checkpoint.bytes_read, offsets)
+                self.link.send(batch)
 
     def _expired_before(self, partition: int, offset: int, message: Message) -> list[Gap]:
         """Compaction and transactions skip offsets too, but leave the log's start where it was."""

@@ -16,7 +16,6 @@ from monitor.sources.live import Failure, Interruption
 
 TIMEOUT = 15.0  # seconds
 LONGEST_LINE = 4 * 2**20  # bytes; the rest of a longer one is dropped, which leaves it malformed
-MOST_CONNECTIONS = 128
 
 
 class Refusal(Interruption):
@@ -48,8 +47,6 @@ class Session(requests.Session):
         self.base_url = _checked(f"{name}.base_url", base_url)
         self._token, self._idle_timeout = token, idle_timeout.total_seconds()
         self.auth = self._authorise
-        for scheme in ("http://", "https://"):
-            self.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=MOST_CONNECTIONS))
 
     def request(self, method: Any, url: Any, *args: Any, **options: Any) -> requests.Response:
         streaming = options.get("stream")
@@ -86,10 +83,13 @@ class Session(requests.Session):
 
 
 def _checked(setting: str, url: str) -> str:
+    """Without a name, password or query: the token is the login, and addresses are shown."""
     with suppress(ValueError):
         parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return url.rstrip("/")
+        bare = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if is_web and "@" not in parts.path + parts.query + parts.fragment:
+            return bare.rstrip("/")
     raise UsageError(f"{setting} is not a web address: write it like https://example.org")
 
 

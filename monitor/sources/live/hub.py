@@ -2,13 +2,13 @@
 
 import logging
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping, Sequence
 from threading import Event, Thread
 from typing import Any
 
 from monitor.conditions import Condition, State
+from monitor.config import Watch
 from monitor.errors import MonitorError
 from monitor.records import Batch, Checkpoint
 from monitor.sources.live import Failure, Incurable, Interruption, Source
@@ -17,7 +17,6 @@ from monitor.sources.live.link import Closed, Link
 log = logging.getLogger(__name__)
 
 LAST_WORDS = 0.8  # seconds that a thread gets to end; one stuck on a connect is left behind
-LONGEST_RESET = timedelta(hours=24)  # a server that names a later time is not believed
 
 
 class Hub:
@@ -29,6 +28,9 @@ class Hub:
         self._threads: list[Thread] = []
         self._errors: list[Exception] = []
         self._closed = Event()
+        self._changes = deque[tuple[Sequence[Watch], Mapping[str, str]]](maxlen=1)
+        self.watches = sources[0].watches
+        self.has_ended = False
 
     def close(self) -> None:
         self._hang_up()
@@ -40,9 +42,21 @@ class Hub:
     def conditions(self) -> dict[str, Condition]:
         return {link.source: link.condition for link in self._links}
 
+    def has_connected(self) -> bool:
+        return any(link.has_connected for link in self._links)
+
+    def change(self, watches: Sequence[Watch], positions: Mapping[str, str]) -> None:
+        """From any thread. Raises UsageError, and changes nothing, if a source refuses them."""
+        for source in self._sources.values():
+            source.check(watches)
+        self._changes.append((watches, positions))
+
     def batches(self, stop: Event) -> Iterator[Batch]:
-        """Ends on `stop`. Raises if no source is left or one has a bug, after the last batch."""
-        for name, source in self._sources.items():
+        """Those for the present `watches`. Call it again until `has_ended`, which follows `stop`.
+
+        Raises if no source is left or one has a bug, after the last batch.
+        """
+        for name, source in list(self._sources.items())[len(self._threads) :]:
             thread = Thread(target=self._read, args=[source], name=name, daemon=True)
             thread.start()
             self._threads.append(thread)
@@ -50,7 +64,11 @@ class Hub:
         due = time.monotonic() + age
         while (working := self._is_working()) and not stop.wait(due - time.monotonic()):
             due = time.monotonic() + age
+            if self._changes:
+                yield from self._switch(*self._changes.pop())
+                return
             yield from self._take()
+        self.has_ended = True
         self._hang_up()
         yield from self._take()
         if self._errors:
@@ -84,6 +102,17 @@ class Hub:
     def _take(self) -> Iterator[Batch]:
         return (batch for link in self._links for batch in link.take())
 
+    def _switch(self, watches: Sequence[Watch], positions: Mapping[str, str]) -> list[Batch]:
+        """Returns the last batches for the old watches. The connections stay as they are."""
+        batches, keywords = [], [watch.name for watch in watches]
+        for source in self._sources.values():
+            with source.link.lock:
+                batches += source.link.take()
+                source.link.watch(keywords, positions, hold=source.catches_up_by_keyword)
+                source.watches = watches
+        self.watches = watches
+        return batches
+
     def _hang_up(self) -> None:
         for link in self._links:
             link.close()
@@ -93,6 +122,8 @@ def _keep_following(source: Source[Any]) -> None:
     link, failures = source.link, Counter[Failure]()
     while not link.closed.is_set():
         began = link.clock.now()
+        if source.catches_up_by_keyword:
+            link.hold_all()
         try:
             source.follow()
             raise Interruption(Failure.DROPPED, "the stream ended")
@@ -104,9 +135,8 @@ def _keep_following(source: Source[Any]) -> None:
             if worked and (now - began).total_seconds() >= source.steady:
                 failures.clear()
             earlier = failures[failure] - (failure is Failure.DROPPED)  # the first drop is free
-            wait = timedelta(seconds=source.waits[failure].after(earlier) if earlier >= 0 else 0)
-            if interruption.until and now < interruption.until <= now + LONGEST_RESET:
-                wait = interruption.until - now
+            usual = source.waits[failure].after(earlier) if earlier >= 0 else 0
+            wait = interruption.wait(now, usual)
             failures[failure] += 1
             _announce(link, interruption, wait.total_seconds())
         link.clock.wait_until(now + wait, link.closed)

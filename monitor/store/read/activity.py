@@ -1,5 +1,7 @@
 """Posts minute by minute, as arrays. Times are in Unix minutes, and each range excludes its end."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -9,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Text, bindparam, case,
 
 from monitor.store.read.queries import FIRST, ONE_SERIES
 from monitor.store.read.sums import from_millis, to_millis
-from monitor.store.schema import results, totals, unsure
+from monitor.store.schema import counted, results, totals, unsure, watches
 from monitor.times import to_text
 
 Integers = NDArray[np.int64]
@@ -33,6 +35,11 @@ class Activity(NamedTuple):
     minutes: Integers  # at which they start
     posts: Integers
     negative: Integers
+
+    def split(self, minutes: Sequence[int]) -> list["Activity"]:
+        """Into the parts before, between and after those minutes. A part may be empty."""
+        places = self.minutes.searchsorted(minutes)
+        return list(map(Activity, *(np.split(column, places) for column in self)))
 
 
 def to_minute(moment: datetime) -> int:
@@ -60,9 +67,15 @@ _AUTHORS = [
         func.substr(post.created_at, 15, 2),
         func.coalesce(post.author_hash, -1),
         case((post.sentiment == "negative", 1), else_=0),
-    )
-    for post in (results.c, unsure.c)
+    ).where(counted(post.created_at.table), whole)
+    for post, whole in ((results.c, results.c.text.is_not(None)), (unsure.c, unsure.c.pruned == 0))
 ]
+_MEASURES = (
+    select(totals.c.language, func.min(totals.c.start), func.max(totals.c.start))
+    .filter_by(span=60, **ONE_SERIES)
+    .where(totals.c.start >= bindparam("start"), totals.c.start < bindparam("end"), _POSTS > 0)
+    .group_by(totals.c.language, totals.c.model, totals.c.watch)
+)
 
 
 def read_activity(connection: Connection, stretch: Stretch, span: int = 60) -> Activity:
@@ -74,10 +87,28 @@ def read_activity(connection: Connection, stretch: Stretch, span: int = 60) -> A
     return Activity(starts // 60, posts, negative)
 
 
+def read_breaks(connection: Connection, stretch: Stretch) -> list[int]:
+    """The minutes at which the model or the watch changed, so that no past compares, in order."""
+    seconds = {"start": stretch.start * 60, "end": stretch.end * 60}
+    spans = defaultdict[str, list[tuple[int, int]]](list)  # each language may have its own model
+    for language, first, last in connection.execute(_MEASURES, stretch._asdict() | seconds):
+        spans[language].append((first // 60, last // 60 + 1))
+    breaks = set(read_redefinitions(connection, stretch.keyword))
+    for starts, ends in (zip(*each, strict=True) for each in spans.values()):
+        breaks.update(sorted(starts)[1:], sorted(ends)[:-1])
+    return sorted(minute for minute in breaks if stretch.start < minute < stretch.end)
+
+
+def read_redefinitions(connection: Connection, keyword: str) -> list[int]:
+    query = select(watches.c.since).filter_by(keyword=keyword).order_by(watches.c.since).offset(1)
+    return [to_minute(datetime.fromisoformat(since)) for since in connection.scalars(query)]
+
+
 def read_authors(connection: Connection, stretch: Stretch) -> Integers:
     """Three rows: each post's minute, its author (-1 if unknown), and 1 if it is negative.
 
-    The posts are in order. The stretch lies within one hour.
+    The posts are in order. The stretch lies within one hour. Pruned posts are left out, as nobody
+    can tell any more whether one account wrote them all.
     """
     times = {"start": to_text(from_minute(stretch.start)), "end": to_text(from_minute(stretch.end))}
     posts = np.hstack([_read(connection, query, stretch._asdict() | times) for query in _AUTHORS])

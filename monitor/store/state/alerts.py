@@ -31,6 +31,7 @@ class Alert(msgspec.Struct, frozen=True):
     expected_authors: float
     negative: float  # a share of the authors
     expected_negative: float
+    named: bool = True  # false if the posts name no authors, so that `authors` counts posts
 
 
 class Check(NamedTuple):
@@ -51,7 +52,7 @@ def read_alerts(database: Database, wanted: Filter) -> list[Alert]:
     touching = alerts.c.ended_at >= to_text(wanted.start), alerts.c.started_at < to_text(wanted.end)
     query = select(alerts).where(*touching).order_by(alerts.c.raised_at, alerts.c.keyword)
     rows = [row for row in database.read(query) if wanted.admits(row.keyword, row.source)]
-    return msgspec.convert(rows, list[Alert], from_attributes=True)
+    return msgspec.convert(rows, list[Alert], strict=False, from_attributes=True)
 
 
 def save_alerts(
@@ -69,7 +70,8 @@ def save_alerts(
         for alert in found:
             if not _extend(connection, alert):
                 new.append(alert)
-                connection.execute(alerts.insert(), row := as_row(alert))
+                row = as_row(alert) | {"named": int(alert.named)}
+                connection.execute(alerts.insert(), row)
                 queued = {"keyword": alert.keyword, "raised_at": row["raised_at"], "attempts": 0}
                 queued["due_at"] = to_text(datetime.now(UTC))
                 for address in addresses:
@@ -124,7 +126,7 @@ def claim_delivery(database: Database, address: str, lease: timedelta) -> Delive
     with database.writing() as connection:
         if not (row := connection.execute(due).first()):
             return None
-        alert = msgspec.convert(row, Alert, from_attributes=True)
+        alert = msgspec.convert(row, Alert, strict=False, from_attributes=True)
         delivery = Delivery(alert, address, row.attempts + 1)
         again = to_text(datetime.now(UTC) + lease)
         _update(connection, delivery, attempts=delivery.attempt, due_at=again)

@@ -3,7 +3,7 @@
 import json
 import os
 import socket
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -15,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
-from monitor.conditions import State
+from monitor.conditions import ENDED, State
 from monitor.store.database import Database
 from monitor.store.engines import overwriting
 from monitor.store.schema import heartbeats, results, unsure
@@ -38,9 +38,10 @@ class Heartbeat(Struct, frozen=True):
     state: State
     detail: str
     changed_at: datetime
+    alerting: bool = True
 
     def is_running(self, now: datetime) -> bool:
-        if self.state in (State.STOPPED, State.FAILED) or now - self.beat_at > DEAD_AFTER:
+        if self.state in ENDED or now - self.beat_at > DEAD_AFTER:
             return False
         return self.machine != this_machine() or _exists(self.pid)
 
@@ -64,7 +65,9 @@ def _exists(pid: int) -> bool:
 
 def save_heartbeats(database: Database, beats: Iterable[Heartbeat]) -> None:
     rows = [
-        as_row(beat) | {"keywords": json.dumps(beat.keywords), "state": beat.state.value}
+        as_row(beat)
+        | {"keywords": json.dumps(beat.keywords), "state": beat.state.value}
+        | {"alerting": int(beat.alerting)}
         for beat in beats
     ]
     with database.writing() as connection:
@@ -76,7 +79,7 @@ def read_heartbeats(database: Database) -> list[Heartbeat]:
     query = select(heartbeats).order_by(heartbeats.c.started_at, heartbeats.c.source)
     stored = [{str(k): v for k, v in row._mapping.items()} for row in database.read(query)]
     rows = [row | {"keywords": json.loads(row["keywords"])} for row in stored]
-    return msgspec.convert(rows, list[Heartbeat])
+    return msgspec.convert(rows, list[Heartbeat], strict=False)
 
 
 def is_followed_elsewhere(database: Database, source: str, now: datetime) -> bool:
@@ -105,6 +108,30 @@ def forget_replaced(database: Database) -> None:
     beats = read_heartbeats(database)
     kept = {(beat.run, beat.source) for beat in still_relevant(beats, datetime.now(UTC))}
     forget_heartbeats(database, [beat for beat in beats if (beat.run, beat.source) not in kept])
+
+
+def replaced_by(own: Sequence[Heartbeat], beats: Sequence[Heartbeat]) -> set[str]:
+    """The runs whose place a starting monitor takes, should they turn out to have ended.
+
+    One that goes on with some run's keyword replaces that run alone, so that restarting one of two
+    monitors never hides the death of the other. A wholly new one replaces them all.
+    """
+    others = [beat for beat in beats if beat.state is not State.NOT_FOLLOWED]
+    mine = {(beat.source, word) for beat in own for word in beat.keywords}
+    resumed = {b.run for b in others if any((b.source, word) in mine for word in b.keywords)}
+    return resumed or {beat.run for beat in others}
+
+
+def retire(database: Database, runs: Collection[str], before: datetime) -> None:
+    """The keywords of those runs that had ended by then are no longer followed."""
+    now = datetime.now(UTC)
+    if retired := [
+        replace(beat, state=State.NOT_FOLLOWED, detail="", changed_at=beat.beat_at)
+        for beat in read_heartbeats(database)
+        if beat.run in runs and beat.beat_at <= before and not beat.is_running(now)
+    ]:
+        save_heartbeats(database, retired)
+    forget_replaced(database)
 
 
 def read_last_post(

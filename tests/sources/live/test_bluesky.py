@@ -1,10 +1,13 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from monitor.conditions import State
+from monitor.config import load_settings
 from monitor.errors import MonitorError, UsageError
 from monitor.records import Outcome
+from monitor.times import to_text
+from tests.servers.fixtures import serving
 from tests.servers.harness import following, until
 from tests.servers.jetstream import Jetstream, microseconds
 
@@ -34,9 +37,7 @@ def test_an_open_socket_with_no_events_is_left_for_the_next_host(bluesky, clock)
                 bluesky.publish("other news")
             second.publish("acme on the second host", did="did:plc:other")
             run.wait_for("acme on the second host")
-    assert int(second.requests[0].query["cursor"]) == pytest.approx(
-        bluesky.log[-1][0] - 5_000_000, abs=1000
-    )
+    assert bluesky.accepted == 1
 
 
 def test_a_busy_feed_with_no_match_is_not_idle(bluesky, clock):
@@ -72,6 +73,8 @@ def test_what_the_host_cannot_replay_is_a_gap_for_the_keywords_that_missed_it(je
         clock.skip(minutes=60, seconds=1)
         jetstream.publish(f"acme at hour {hour}")
     with following(jetstream, keywords=["acme", "initech"], clock=clock) as run:
+        run.wait_until_connected(jetstream, times=2)
+        jetstream.publish("other news")
         run.wait_for("acme at hour 47")
         (gap,) = run.gaps()
         assert len(run.texts()) == 1 + 36
@@ -84,8 +87,9 @@ def test_an_event_from_the_future_does_not_move_the_cursor_past_an_outage(bluesk
     with following(bluesky, clock=clock) as run:
         run.wait_until_connected(bluesky)
         future = microseconds(clock.now() + timedelta(days=9))
+        bluesky.publish("other news")
         bluesky.send_raw({"did": "did:plc:a", "time_us": future, "kind": "identity"})
-        until(lambda: run.outcomes)
+        run.wait_for_records(2)
     bluesky.publish("acme while off")
     with following(bluesky, clock=clock) as run:
         run.wait_for("acme while off")
@@ -197,3 +201,101 @@ def test_a_host_that_only_repeats_the_rewound_events_is_down(bluesky, clock):
         assert "sent no event" in run.conditions()["bluesky"].detail
         bluesky.publish("acme again")
         run.wait_until_in(State.LIVE)
+
+
+def test_a_cut_host_is_tried_again_before_any_other_also_after_a_restart(bluesky, clock):
+    with Jetstream(clock.now) as second:
+        bluesky.refuse("", 503)
+        for start in (1, 2):
+            with following(second, clock=clock, bluesky__hosts=[bluesky.url, second.url]) as run:
+                run.wait_until_connected(second, times=2 * start - 1)
+                second.publish(f"acme {start}")
+                run.wait_for(f"acme {start}")
+                second.cut()
+                run.wait_until_connected(second, times=2 * start)
+    assert len(bluesky.requests) == 1
+
+
+@pytest.mark.parametrize("minutes", [10, 40, 150])
+@pytest.mark.parametrize("restart", [False, True])
+def test_leaving_a_host_that_lags_loses_nothing(bluesky, clock, minutes, restart):
+    def pass_a_minute(number):
+        clock.skip(minutes=1)
+        fresh.publish(f"acme {number}", rkey=f"n{number}")
+        if (late := number - minutes) >= 0:
+            bluesky.publish(f"acme {late}", rkey=f"n{late}")
+
+    bluesky.lag = timedelta(minutes=minutes)
+    with Jetstream(clock.now, version=1) as fresh:
+        options = {"clock": clock, "bluesky__hosts": [bluesky.url, fresh.url]}
+        with following(bluesky, **options) as run:
+            run.wait_until_connected(bluesky)
+            for number in range(minutes + 20):
+                pass_a_minute(number)
+            run.wait_for("acme 19")
+            bluesky.unreachable = True
+            if not restart:
+                bluesky.cut()
+                run.wait(lambda: len(run.texts()) == minutes + 20)
+        with following(bluesky, **options) as run:
+            run.wait(lambda: len(run.texts()) == minutes + 20)
+            assert [gap for gap in run.gaps() if gap.cause != "not yet connected"] == []
+
+
+@pytest.mark.parametrize("place", [0, 20])
+def test_events_dated_2100_neither_move_the_position_nor_make_a_gap(bluesky, clock, place):
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.publish("acme first")
+        run.wait_for("acme first")
+    del bluesky.log[: not place]  # so that the stray comes first
+    for number in range(100):
+        for _ in range(2 * (number == place)):
+            bluesky.stamp(clock.now().replace(year=2100, day=1))
+        bluesky.publish(f"acme {number}")
+        clock.skip(seconds=30)
+    bluesky.log, unsent = bluesky.log[:-50], bluesky.log[-50:]
+    with following(bluesky, clock=clock) as run:
+        run.wait_for("acme 49")
+    bluesky.log += unsent
+    with following(bluesky, clock=clock) as run:
+        run.wait_for("acme 99")
+        assert (len(run.texts()), run.gaps()) == (101, [])
+
+
+def test_a_post_from_2100_is_dated_no_later_than_now(bluesky, clock):
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.now = lambda: clock.now().replace(year=2100, day=1)
+        bluesky.publish("acme tomorrow")
+        (row,) = run.wait(run.rows)
+    assert row.created_at <= to_text(clock.now())
+
+
+def test_a_slow_clock_here_is_named_and_stops_nothing(bluesky, clock, caplog):
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.now = lambda: clock.now() + timedelta(hours=1)
+        for _ in range(600):
+            bluesky.publish("other news")
+        run.wait_until_in(State.LIVE)
+    assert caplog.text.count("set the clock") == 1
+
+
+def test_a_resync_adds_nothing_to_the_present(bluesky, clock):
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.resync(["acme is bad"] * 200, written=datetime(2023, 5, 6, tzinfo=UTC))
+        bluesky.publish("acme today")
+        run.wait_for("acme today")
+        assert [row.text for row in run.rows() if row.created_at > "2024"] == ["acme today"]
+
+
+def test_the_default_path_is_compressed(clock, monkeypatch):
+    assert all(host.endswith("/subscribe") for host in load_settings().bluesky.hosts)
+    with serving(Jetstream(clock.now, 1), monkeypatch) as feed, following(feed, clock=clock) as run:
+        run.wait_until_connected(feed)
+        for number in range(50):
+            feed.publish(f"acme {number}")
+        run.wait_for("acme 49")
+    assert feed.requests[0].bytes_sent < sum(map(len, feed.archive)) / 3

@@ -17,7 +17,7 @@ from monitor.store.read.queries import Filter
 from tests.servers.base import TOKEN
 from tests.servers.harness import following, until
 
-HALF_A_RECORD = {"x": b'{"data":{"id":"1","te', "mastodon": b'event: update\ndata: {"id":"1'}
+HALF_A_RECORD = b'{"data":{"id":"1","te'
 
 
 def start_with_a_post(run, feed):
@@ -115,7 +115,7 @@ def test_a_dead_stream_shows_as_down_and_as_a_gap_until_it_is_caught_up(feed, cl
         run.wait_for("acme is good 4")
         clock.hold_after(minutes=10)
         feed.unreachable = True
-        feed.cut(HALF_A_RECORD.get(feed.name, b""))
+        feed.cut(HALF_A_RECORD if feed.name == "x" else b"")
         cut_at = clock.now()
         feed.publish("acme is bad")
         until(lambda: clock.now() > cut_at + timedelta(minutes=8))

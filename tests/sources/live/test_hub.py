@@ -29,7 +29,7 @@ def test_the_others_go_on_when_one_source_fails_and_the_last_one_ends_the_run(
         run.wait_until_connected(mastodon)
         mastodon.publish("acme goes on")
         run.wait_for("acme goes on")
-        mastodon.refuse("/hashtag", 401)
+        mastodon.refuse("/streaming", 401)
         mastodon.cut()
         error = run.failure()
     assert "x has stopped, and the other sources go on: X refused the token" in caplog.text

@@ -2,12 +2,13 @@ from datetime import timedelta
 
 import pytest
 
-from monitor.conditions import State
 from monitor.config import Watch, load_settings
 from monitor.errors import UsageError
 from monitor.sources.live.mastodon.api import choose_timelines
+from monitor.store.schema import metadata
 from tests.servers.harness import following, until
 from tests.servers.mastodon import Mastodon
+from tests.support import dump
 
 OFF = {"local": "disabled", "remote": "disabled"}
 
@@ -25,7 +26,8 @@ def test_posts_edits_and_deletions(mastodon, clock, stream):
         mastodon.edit(edited, "acme isn't <good> — ça")
         mastodon.delete(deleted)
         until(lambda: run.texts() == ["acme isn't <good> — ça"])
-    assert mastodon.accepted == {"hashtag": 2, "public": 1}[stream]
+    assert mastodon.accepted == 1
+    assert mastodon.subscribed == {"hashtag": {"acme", "globex"}, "public": {""}}[stream]
 
 
 def test_a_tag_with_no_post_yet_is_caught_up_too(mastodon, clock):
@@ -45,11 +47,10 @@ def test_the_stream_may_be_on_another_host(mastodon, clock):
             run.wait_for("acme elsewhere")
 
 
-def test_an_old_server_redirects_to_its_stream_and_the_token_follows(mastodon, clock):
+def test_an_old_server_names_its_stream_in_the_first_version_of_the_api(mastodon, clock):
     with Mastodon(clock.now) as streamer:
-        mastodon.refuse("/instance", 404)
-        there = f"http://{streamer.address}/api/v1/streaming/hashtag?tag=acme"
-        mastodon.refuse("/hashtag", 301, headers={"Location": there})
+        mastodon.refuse("/v2/instance", 404)
+        mastodon.refuse("/v1/instance", 200, {"urls": {"streaming_api": streamer.streaming_url}})
         with following(mastodon, clock=clock) as run:
             run.wait_until_connected(streamer)
     assert streamer.requests[0].authorised
@@ -77,7 +78,7 @@ def test_a_feed_that_is_half_off_warns(mastodon, clock, caplog):
 def test_a_bad_token_stops_it(mastodon, clock, monkeypatch):
     monkeypatch.setenv("MASTODON_TOKEN", "wrong")
     with following(mastodon, clock=clock) as run:
-        assert "refused the token, HTTP 401 (Invalid access token): set MAS" in str(run.failure())
+        assert "refused the token, HTTP 401: set MAS" in str(run.failure())
 
 
 def test_a_rate_limit_is_waited_out(mastodon, clock):
@@ -102,17 +103,16 @@ def test_an_outage_is_a_gap_where_the_timeline_is_closed(mastodon, clock):
     assert "hides its timeline" in gap.cause
 
 
-def test_the_time_between_two_servers_is_a_gap(mastodon, clock):
+def test_another_server_is_read_back_to_where_the_first_was_left(mastodon, clock):
     with following(mastodon, clock=clock) as run:
         run.wait_until_connected(mastodon)
-    clock.skip(hours=1)
-    with (
-        Mastodon(clock.now) as other,
-        following(other, clock=clock, mastodon__base_url=f"http://{other.address}") as run,
-    ):
-        run.wait_until_in(State.LIVE)
-        (gap,) = until(run.gaps)
-    assert gap.end - gap.start >= timedelta(hours=1)
+    with Mastodon(clock.now) as other:
+        other.publish("acme long before", created_at="2023-01-01T00:00:00Z")
+        other.publish("acme meanwhile")
+        clock.skip(hours=1)
+        with following(other, clock=clock, mastodon__base_url=f"http://{other.address}") as run:
+            run.wait_for("acme meanwhile")
+            assert (run.texts(), run.gaps()) == (["acme meanwhile"], [])
 
 
 def test_phrases_of_one_word_become_hashtags():
@@ -153,6 +153,7 @@ def test_a_keyword_that_moves_to_another_source_leaves_no_unmarked_hole(mastodon
         bluesky.publish("acme first")
         run.wait_for("acme first")
     clock.skip(hours=1)
+    mastodon.refuse("/acme", 422)
     with following(mastodon, clock=clock, keywords=["acme", "initech"]) as run:
         run.wait_until_connected(mastodon)
     with following(mastodon, clock=clock) as run:
@@ -167,3 +168,63 @@ def test_a_streaming_address_that_is_none_is_passed_over(mastodon, clock):
         run.wait_until_connected(mastodon)
         mastodon.publish("acme here")
         run.wait_for("acme here")
+
+
+def leave_unread(mastodon, clock, count):
+    with following(mastodon, clock=clock) as run:
+        run.wait_until_connected(mastodon)
+        mastodon.publish("acme first")
+        run.wait_for("acme first")
+    for number in range(count):
+        clock.skip(seconds=10)
+        mastodon.publish(f"acme {number}")
+
+
+def test_the_limit_on_pages_holds_up_the_catch_up_but_not_the_stream(mastodon, clock):
+    leave_unread(mastodon, clock, 200)
+    mastodon.most_pages = 2
+    clock.hold_after(seconds=1)
+    with following(mastodon, clock=clock) as run:
+        run.wait(lambda: clock.waits)
+        mastodon.publish("acme live")
+        mastodon.delete(next(reversed(list(mastodon.statuses)[:-1])))
+        run.wait_for("acme live")
+        assert run.conditions()["mastodon"].detail.startswith("reading what was missed: ")
+        assert mastodon.accepted == 2
+    clock.horizon = None  # and the live post did not move the position past the rest
+    with following(mastodon, clock=clock) as run:
+        run.wait(lambda: len(run.texts()) == 201)
+        assert run.gaps() == []
+    assert mastodon.accepted == 3
+
+
+def test_a_server_that_ignores_min_id_is_read_backwards(mastodon, clock):
+    leave_unread(mastodon, clock, 100)
+    mastodon.ignored = ["min_id"]
+    with following(mastodon, clock=clock) as run:
+        run.wait(lambda: len(run.texts()) == 101)
+        assert run.gaps() == []
+
+
+def test_what_a_server_that_gives_one_page_withholds_is_a_gap(mastodon, clock):
+    leave_unread(mastodon, clock, 100)
+    mastodon.ignored = ["min_id", "max_id"]
+    with following(mastodon, clock=clock) as run:
+        (gap,) = run.wait(run.gaps)
+        assert len(run.texts()) == 41
+    assert timedelta(seconds=610) <= gap.end - gap.start < timedelta(seconds=670)
+
+
+@pytest.mark.parametrize("address", ["al:hunter2@{}", "al:hunter2@x@{}/", "{}/?key=hunter2"])
+def test_a_password_in_the_address_reaches_no_log_and_no_table(mastodon, clock, caplog, address):
+    caplog.set_level("DEBUG")
+    url = f"http://{address.format(mastodon.address)}"
+    with following(mastodon, clock=clock, mastodon__base_url=url) as run:
+        run.wait_until_connected(mastodon)
+        mastodon.publish("acme first")
+        run.wait_for("acme first")
+        mastodon.refuse("/streaming", 401)
+        mastodon.cut()
+        error = run.failure()
+    assert "refused the token" in str(error)
+    assert "hunter2" not in caplog.text + str(error) + str(dump("monitor.db", *metadata.tables))

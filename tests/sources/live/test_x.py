@@ -12,14 +12,14 @@ from monitor.conditions import State
 from monitor.config import Watch
 from monitor.errors import MonitorError, UsageError
 from monitor.records import Outcome
-from monitor.sources.live.x.rules import build_rules
+from monitor.sources.live.x.rules import build_rules, filter_for
 from monitor.store.database import open_database
 from monitor.store.state.health import Heartbeat, save_heartbeats
 from monitor.store.state.spend import SpendLedger
 from tests.servers.harness import following, until
 from tests.servers.x import CLOSE, TOO_MANY_CONNECTIONS, problem
 
-RULE = '"acme" lang:en -is:retweet'
+RULE = '"acme" lang:en -is:retweet -is:quote'
 
 
 @pytest.fixture
@@ -143,7 +143,9 @@ def test_what_waiting_cannot_cure_stops_it(x, clock, status, body, cure):
 
 def test_a_rule_refused_inside_a_success_stops_it(x, clock):
     with following(x, clock=clock, x__rule_filter="nonsense:1") as run:
-        assert """refused the rule "acme" nonsense:1 (['bad syntax'])""" in str(run.failure())
+        assert """refused the rule "acme" lang:en nonsense:1 (['bad syntax'])""" in str(
+            run.failure()
+        )
 
 
 def test_a_line_that_is_not_a_post_does_not_end_the_run(x, clock, caplog):
@@ -378,3 +380,28 @@ def test_a_reply_that_leads_nowhere_is_named_and_tried_again(x, clock, caplog, s
     x.refuse("/rules", status, headers={"Location": "http://[127.0.0.1/"})
     run_once(x, clock)
     assert said in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("lang", "own", "whole"),
+    [
+        ("en", "-is:quote", "lang:en -is:quote"),
+        ("es,he,zh", "", "(lang:es OR lang:iw OR lang:zh-CN OR lang:zh-TW)"),
+        ("any", "-is:quote", "-is:quote"),
+        ("es", "lang:pt", "lang:pt"),
+        ("es", "-lang:pt", "lang:es -lang:pt"),
+    ],
+)
+def test_rules_follow_the_languages_unless_the_filter_names_its_own(lang, own, whole):
+    assert filter_for(lang, own) == whole
+
+
+def test_rules_follow_the_option_and_pay_for_no_quote_and_ask_for_a_stars_stem(x, clock, caplog):
+    with following(x, clock=clock, keywords=["acme*"], lang="en,id") as run:
+        run.wait_until_connected(x)
+        x.publish("look at this", quoting="acme is bad")
+        paid = x.publish("acme is good")
+        run.wait_for("acme is good")
+    assert values(x) == ['"acme" (lang:en OR lang:in) -is:retweet -is:quote']
+    assert x.billed == {paid}
+    assert "x has no wildcard: for acme* it is asked for acme alone" in caplog.text

@@ -1,24 +1,23 @@
 """X's filtered stream. The position is a time, from which recent search fills a hole."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NoReturn
 
 import requests
 
 from monitor.conditions import State
-from monitor.config import XSettings
+from monitor.config import Watch, XSettings
 from monitor.formats import x
 from monitor.formats.parsing import Malformed
 from monitor.records import Event, Outcome, Skipped
-from monitor.sources.live import Backoff, Failure, Incurable, Interruption, Source
+from monitor.sources.live import Backoff, Failure, Incurable, Interruption, Source, warn_of_stars
 from monitor.sources.live.http import Refusal
-from monitor.sources.live.link import NEVER
 from monitor.sources.live.x.api import Api
 from monitor.sources.live.x.budget import Budget
 from monitor.sources.live.x.catch_up import CatchUp
-from monitor.sources.live.x.rules import build_rules, sync_rules
+from monitor.sources.live.x.rules import Rules, build_rules, filter_for, sync_rules
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +28,7 @@ CHECK_RULES_EVERY = timedelta(minutes=5)
 class X(Source[XSettings]):
     section = XSettings
     token_variable = "X_BEARER_TOKEN"
+    catches_up_by_keyword = True
     # X's own advice, and doubling waits for a stream that keeps closing: it allows 50 connections
     # in 15 minutes.
     steady = 60
@@ -40,8 +40,12 @@ class X(Source[XSettings]):
 
     def __post_init__(self) -> None:
         self._api = Api(self.settings, self.read_token())
-        self._rules = {w.name: build_rules(w, self.settings.rule_filter) for w in self.watches}
         self._has_named_cost = False
+        self.check(self.watches)
+
+    def check(self, watches: Sequence[Watch]) -> None:
+        self._rules_for(watches)
+        warn_of_stars("x", watches)
 
     def follow(self) -> None:
         limit = self.settings.max_posts_per_day
@@ -51,11 +55,9 @@ class X(Source[XSettings]):
             log.info("x: at most %s posts a day, which can cost $%s", f"{limit:,}", f"{cost:,.2f}")
         self._budget = Budget(self.saved.ledger, limit, self.link)
         self._budget.pause_if_spent()
-        # Rules tagged for this database may be those of another monitor that shares it.
-        shared = self.saved.is_shared(self.link.source)
-        owner = f"sentiment-monitor:{self.saved.database_id}:"
+        self._rule_ids = self._former_ids = set[str]()
         try:
-            self._rule_ids = sync_rules(self._api, self._rules, owner, may_delete=not shared)
+            self._send_rules()
             self._api.open_stream(self._read)
         except Refusal as refusal:
             if refusal.status == 403:
@@ -66,21 +68,35 @@ class X(Source[XSettings]):
                 raise Incurable(f"X refused the request, {refusal}: {cure}") from None
             raise
 
+    def _rules_for(self, watches: Sequence[Watch]) -> Rules:
+        rule_filter = filter_for(self.saved.criteria[0], self.settings.rule_filter)
+        return {watch.name: build_rules(watch, rule_filter) for watch in watches}
+
+    def _send_rules(self) -> None:
+        self._sent = watches = self.watches
+        self._rules, self._former_ids = self._rules_for(watches), self._rule_ids
+        # Rules tagged for this database may be those of another monitor that shares it.
+        shared = self.saved.is_shared(self.link.source)
+        owner = f"sentiment-monitor:{self.saved.database_id}:"
+        self._rule_ids = sync_rules(self._api, self._rules, owner, may_delete=not shared)
+
     def _read(self, response: requests.Response) -> NoReturn:
         link = self.link
         with link.interruptible(response.raw.shutdown):
             link.report(State.LIVE)
             connected = self._rules_seen = self._rules_asked = link.clock.now()
             timed = self._with_times(self._api.read_lines(response), connected)
-            catch_up, reached = CatchUp(self._api, self._budget, self._rules, link), NEVER
+            catch_up = CatchUp(self._api, self._budget, self._rules, link)
             while True:
-                if catch_up.is_done():
-                    link.put([], reached)
+                if self.watches is not self._sent:  # X applies new rules to the open stream
+                    self._send_rules()
+                    catch_up = CatchUp(self._api, self._budget, self._rules, link)
+                catch_up.search_if_due()
                 self._budget.pause_if_spent()  # by a search
                 self._check_rules()
                 line, sent = next(timed)
                 created = self._deliver(line) if line.strip() else None
-                reached = max(sent, min(created or sent, link.clock.now()))
+                link.put([], max(sent, min(created or sent, link.clock.now())))
 
     def _with_times(
         self, lines: Iterator[bytes], reached: datetime
@@ -109,7 +125,7 @@ class X(Source[XSettings]):
         except Malformed as error:
             events = [error.skipped()]
         matched = {rule.id for rule in message.matching_rules} if message else set()
-        if matched and self._rule_ids.isdisjoint(matched):
+        if matched and matched.isdisjoint(self._rule_ids) and matched.isdisjoint(self._former_ids):
             events = [Skipped(Outcome.NOT_MATCHED)]  # another program's
         if line.lstrip().startswith(b"{"):  # anything else, such as a proxy's page, was no post
             self._budget.charge(message)

@@ -27,17 +27,21 @@ class CatchUp:
         self._api, self._budget, self._rules, self._link = api, budget, rules, link
         self._end = self._due = link.clock.now()  # the stream has whatever is later
         self._behind = []
-        for keyword in link.keywords:
+        held = [keyword for keyword in link.held() if keyword in rules]
+        if link.history:
+            link.begin(self._end, held)
+        for keyword in held:
             if capped := self._capped_until(keyword):
                 link.miss(keyword, min(capped, self._end), CAPPED)
                 link.save_cursor(keyword, CAPPED_UNTIL, min(capped, self._end).isoformat())
             link.miss(keyword, self._end - WINDOW, "further back than X's search reaches")
             if link.covered(keyword) and (capped or NEVER) < self._end:
                 self._behind.append(keyword)
-        link.begin(self._end)
+        link.begin(self._end, held)
+        link.release(set(held).difference(self._behind))
 
-    def is_done(self) -> bool:
-        """Searches if a round is due. Until it is done, the position must stay before the hole."""
+    def search_if_due(self) -> None:
+        """A keyword stays held, with its position before the hole, until that is filled."""
         now = self._link.clock.now()
         if self._behind and now >= self._due:
             self._due = self._end + DELAY
@@ -47,7 +51,6 @@ class CatchUp:
             except Interruption as interruption:
                 self._due = min(max(interruption.until or now, now + RETRY_AFTER), now + WINDOW)
                 log.warning("x: the search for missed posts will be tried again: %s", interruption)
-        return not self._behind
 
     def _fill(self, keyword: str, now: datetime) -> None:
         link, last_round = self._link, now >= self._end + DELAY
@@ -71,6 +74,7 @@ class CatchUp:
         link.cover(keyword, self._end if last_round else now - DELAY)
         if last_round or missed >= self._end:
             self._behind.remove(keyword)
+            link.release([keyword])
 
     def _search(self, query: str, start: datetime, end: datetime | None, share: int) -> datetime:
         """Newest first. Returns the time before which it could not afford to read, or NEVER."""

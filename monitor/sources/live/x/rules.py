@@ -6,25 +6,34 @@ from typing import Any
 
 from monitor.config import Watch
 from monitor.errors import UsageError
+from monitor.matching import split_star
 from monitor.sources.live import Incurable
 from monitor.sources.live.x.api import Api
 
 log = logging.getLogger(__name__)
 
 LONGEST_RULE = 512  # characters; the limit of a search, which uses the same rules
+CODES = {"he": ["iw"], "id": ["in"], "zh": ["zh-CN", "zh-TW"]}  # where X has its own
 
 Rules = dict[str, list[str]]  # by keyword
 
 
+def filter_for(lang: str, rule_filter: str) -> str:
+    """Asks only for the languages that will be scored, unless the filter chooses its own."""
+    if lang == "any" or re.search(r"(?<![-\w])lang:", rule_filter):
+        return rule_filter
+    codes = [code for own in lang.split(",") for code in CODES.get(own, [own])]
+    return f"{_either([f'lang:{code}' for code in codes])} {rule_filter}".strip()
+
+
 def build_rules(watch: Watch, rule_filter: str) -> list[str]:
-    """Together they admit at least what the watch matches. The local matcher has the last word."""
+    """X has no wildcard. Apart from that, together they admit at least what the watch matches."""
     # X reads punctuation as a space, so excluding "c++" there would also exclude "c".
     exact = [phrase for phrase in watch.none if re.fullmatch(r"[#@$]?\w+( \w+)*", phrase)]
     rest = [*map(_term, watch.all), *(f"-{_term(phrase)}" for phrase in exact), rule_filter]
 
     def value(terms: list[str]) -> str:
-        choice = f"({' OR '.join(terms)})" if len(terms) > 1 else "".join(terms)
-        return " ".join(filter(None, [choice, *rest]))
+        return " ".join(filter(None, [_either(terms), *rest]))
 
     groups: list[list[str]] = [[]]
     for term in dict.fromkeys(map(_term, watch.any)):
@@ -40,9 +49,13 @@ def build_rules(watch: Watch, rule_filter: str) -> list[str]:
     return values
 
 
+def _either(terms: list[str]) -> str:
+    return f"({' OR '.join(terms)})" if len(terms) > 1 else "".join(terms)
+
+
 def _term(phrase: str) -> str:
     """Quoted, so that nothing in it is syntax. An entity is bare, or it would match as a word."""
-    phrase = " ".join(re.sub(r'["\\]', " ", phrase).split())
+    phrase = " ".join(re.sub(r'["\\]', " ", split_star(phrase.strip())[0]).split())
     return phrase if re.fullmatch(r"[#@]\w+|\$[A-Za-z]{1,6}", phrase) else f'"{phrase}"'
 
 

@@ -1,0 +1,91 @@
+"""Watches change while it runs."""
+
+from pathlib import Path
+
+import pytest
+
+from monitor.app import following as wiring
+from monitor.conditions import State
+from monitor.insight.gaps import gaps_by_keyword
+from monitor.insight.health import read_health
+from monitor.store.read.queries import Filter
+from tests.servers.harness import following, until
+
+CONFIG = Path("watches.toml")
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    monkeypatch.setattr(wiring, "LOOK_EVERY", 0.02)
+
+
+def save(*names, more=""):
+    CONFIG.write_text("".join(f'[[watch]]\nname = "{name}"\n' for name in names) + more)
+
+
+def wait_until_asked_for(feed, *words):
+    if feed.name == "mastodon":
+        until(lambda: feed.subscribed == set(words))
+    if feed.name == "x":
+        until(lambda: {rule["value"].split('"')[1] for rule in [*feed.rules.values()]} == {*words})
+
+
+def test_saving_the_file_adds_changes_and_removes_watches_on_the_same_connection(feed, clock):
+    save("acme", "globex")
+    with following(feed, clock=clock, config=CONFIG) as run:
+        run.wait_until_connected(feed)
+        feed.publish("globex first")
+        run.wait_for("globex first")
+        save("initech", "acme", more='none = ["giveaway"]')
+        run.wait(lambda: run.keywords == ["initech", "acme"])
+        wait_until_asked_for(feed, "acme", "initech")
+        for text in ("globex gone", "acme giveaway", "initech new", "acme stays"):
+            feed.publish(text)
+        run.wait_for("acme stays")
+        assert run.texts() == ["globex first", "initech new", "acme stays"]
+        until(lambda: len(read_health(run.database)) == 2)
+        gone, going = read_health(run.database)
+        assert (gone.keywords, gone.state, gone.healthy) == (("globex",), State.NOT_FOLLOWED, True)
+        assert (going.keywords, going.healthy) == (("initech", "acme"), True)
+        assert gaps_by_keyword(run.database, Filter()) == {}
+    assert feed.accepted == 1
+
+
+def test_a_keyword_that_comes_back_is_caught_up(feed, clock):
+    with following(feed, clock=clock, keywords=["acme", "globex"]) as run:
+        run.wait_until_connected(feed)
+        feed.publish("globex first")
+        run.wait_for("globex first")
+        run.change("acme")
+        wait_until_asked_for(feed, "acme")
+        feed.publish("globex meanwhile")
+        clock.skip(minutes=2)
+        for text in ("acme on", "acme and on"):
+            feed.publish(text)
+        run.wait_for("acme and on")
+        run.change("acme", "globex")
+        run.wait_for("globex meanwhile")
+        assert run.gaps() == []
+
+
+@pytest.mark.parametrize(
+    ("broken", "cause"),
+    [
+        ("[[watch]", "not valid TOML"),
+        ("", "no keyword"),
+        ('[[watch]]\nname = "war zone"', "cannot follow 'war zone' as a hashtag"),
+        (None, "cannot read"),
+    ],
+)
+def test_a_broken_file_is_reported_once_and_changes_nothing(mastodon, clock, caplog, broken, cause):
+    save("acme")
+    with following(mastodon, clock=clock, config=CONFIG) as run:
+        run.wait_until_connected(mastodon)
+        CONFIG.unlink() if broken is None else CONFIG.write_text(broken)
+        until(lambda: cause in caplog.text)
+        mastodon.publish("acme goes on")
+        run.wait_for("acme goes on")
+        save("globex", more="[web]\nport = 1")
+        run.wait(lambda: run.keywords == ["globex"])
+    assert caplog.text.count("the old settings stay in force") == 1
+    assert "restart it for web" in caplog.text

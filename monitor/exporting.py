@@ -1,5 +1,7 @@
 """Rows as the bytes of a file: CSV, JSON lines, an Excel workbook or Parquet."""
 
+import csv
+import io
 import logging
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -44,6 +46,13 @@ def render(form: str, columns: Sequence[str], pages: Pages) -> Iterator[bytes]:
         return _jsonl(columns, pages)
     rows = map(cells_of, chain.from_iterable(pages))
     return _built(partial({"xlsx": _workbook, "parquet": _parquet}[form], columns, rows))
+
+
+def as_own_csv(columns: Sequence[str], pages: Pages, separator: str) -> Iterator[bytes]:
+    """For giving users their own CSV file back, with no cell altered."""
+    for page in chain([[columns]], pages):
+        csv.writer(lines := io.StringIO(), delimiter=separator).writerows(map(cells_of, page))
+        yield lines.getvalue().encode(errors="surrogateescape")
 
 
 def save(chunks: Iterable[bytes], path: Path) -> None:

@@ -1,9 +1,9 @@
 """Times and durations: as users type them, as feeds write them, and as the database holds them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Set
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from operator import attrgetter
 from typing import Literal
@@ -25,32 +25,25 @@ _LONGEST = timedelta(days=36_500)
 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _SPREADSHEET_DAYS = range(30_000, 70_000)  # 1982 to 2091; as Unix times, all on 1 January 1970
-_MISSING = {"", "-", "N/A", "#N/A", "NA", "NAN", "NAT", "NONE", "NULL"}
-_MONTH_NAMES = (
-    "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
-)
-_MONTHS = {
-    name[:length]: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for length in (3, 4, 9)
-}
+_MISSING = {"", "-", "N/A", "#N/A", "NA", "NAN", "NAT", "NONE", "NULL", "<NA>"}
 # Hours from UTC. Names that mean several zones, such as CST, IST and BST, are left out.
 _ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "JST": 9}
 _ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 
-_X_STYLE = re.compile(r"[A-Z]{3} ([A-Z]{3}) (\d\d) (\d\d:\d\d:\d\d) ([+-]\d{4}) (\d{4})")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.,]+(?:Z|[+-][\d:]+)?)?|\d{8}T\d+Z?")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?|\d\.\d{9,}E\+?\d\d?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
 _YEAR_OR_MONTH = re.compile(r"(?:19|20)\d\d(?:\d\d)?")
 _CLOCK = re.compile(
-    r"(?:T|\bAT )?(?<!\d)(?<! \+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([AP])\.?M\b\.?)?"
-    rf" ?(?:({'|'.join(_ZONES)})\b)? ?"
-    # JavaScript and Go name the zone after its offset.
-    r"(?:([+-])(\d\d?):?(\d\d)?\b(?: \(.*\)$| [A-Z]+$)?)?"
+    r"(?<![\d+:])(?<! -)(\d\d?)(?::|(?:(?<=\d \d)|(?<=\d \d\d))\.)(\d\d)"  # 9:05, or a date's 9.05
+    r"(?:[:.](\d\d)([.,]\d+)?)?(?![\d./])( ?[AP]\.?M\b\.?)?"
 )
-_DATE_PART = re.compile(r"(\d+|[^\W\d]+)(?:(?<=\d)(?:ST|ND|RD|TH)\b)?")
-_WEEKDAY = re.compile(r"\b(?:MON|TUES?|WED(?:NES)?|THU(?:RS?)?|FRI|SAT(?:UR)?|SUN)(?:DAY)?\b")
+# dateutil takes GMT+2 to be behind UTC. JavaScript and Go name the zone after its offset.
+_NOISE = re.compile(r"(?:GMT|UTC)(?=[+-])|(?<=[+-]\d{4}) (?:\(.*\)|[A-Z]+)$|\(UTC\)|·|(?<= )- ")
+_DAY_AND_MONTH = re.compile(
+    r"(?<![\d:/.-])(\d\d?)([-/. ]) ?(\d\d?)(?:\2|, ) ?(?:\d{4}|\d\d)(?![\d:])"
+)
+_FILLERS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 
 
 class UnknownOrder(ValueError):
@@ -84,25 +77,119 @@ def to_text(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def parse_time(value: object, order: DateOrder | None = None) -> datetime | None:
-    """A time as platforms, scripts and spreadsheets write it, in UTC. None for an empty value."""
-    if isinstance(value, str):
-        try:  # first the commonest spelling, which is also by far the fastest to read
-            moment = _from_iso(value) if value[4:14:3] in ("--T:", "-- :") else None
-        except ValueError:
-            moment = None
-        moment = moment or _from_text(value, order)
-    elif type(value) is int or type(value) is float:
-        moment = _from_number(value)
-    elif value is None or isinstance(value, datetime):
-        moment = value
-    else:
-        raise ValueError
-    return moment if moment is None or moment.tzinfo is UTC else _in_utc(moment)
+def is_missing(text: str) -> bool:
+    """How tables spell an empty cell."""
+    return len(text := text.strip()) < 5 and text.upper() in _MISSING
+
+
+def looks_like_time(value: object, numbers: bool) -> bool:
+    """A number counts only if `numbers`, and then only as a Unix time in this century."""
+    try:
+        moment = TimeReader().read(value)
+    except UnknownOrder:
+        return True
+    except (ValueError, OverflowError, OSError):
+        return False
+    if moment and (not isinstance(value, str) or _NUMBER.fullmatch(value.strip())):
+        return numbers and 2000 <= moment.year < 2100 and float(str(value)) > 1e7
+    return moment is not None
+
+
+class TimeReader:
+    """Reads one file's times, as platforms, scripts and spreadsheets write them.
+
+    Given a way to `look_ahead`, it lets the file's dates settle the order of day and month.
+    """
+
+    def __init__(
+        self,
+        order: DateOrder | None = None,
+        pattern: str | None = None,
+        look_ahead: Callable[[], Set[DateOrder]] | None = None,
+    ) -> None:
+        self._order, self.pattern, self._look_ahead = order, pattern, look_ahead
+        self.orders: set[DateOrder] = set()  # that dates have shown so far
+        self._midnight = lru_cache(8192)(self._parse_day)
+
+    def read(self, value: object) -> datetime | None:
+        """In UTC, or None for an empty value."""
+        if self.pattern and value is not None and not is_missing(text := str(value).strip()):
+            moment: datetime | None = datetime.strptime(text, self.pattern)
+        elif isinstance(value, str):
+            try:  # first the commonest spelling, which is also by far the fastest to read
+                moment = _from_iso(value) if value[4:14:3] in ("--T:", "-- :") else None
+            except ValueError:
+                moment = None
+            moment = moment or self._from_text(value)
+        elif type(value) is int or type(value) is float:
+            moment = _from_number(value)
+        elif value is None or isinstance(value, datetime):
+            moment = value
+        else:
+            raise ValueError
+        return moment if moment is None or moment.tzinfo is UTC else _in_utc(moment)
+
+    def _from_text(self, value: str) -> datetime | None:
+        """dateutil is slow, so it reads each day once, with a stand-in for the time of day."""
+        if value.isdigit():
+            return _from_number(int(value))
+        if len(value) > 100:
+            raise ValueError
+        text = " ".join(value.upper().split())
+        if text[:4].isdigit():
+            with suppress(ValueError):  # Python reads `14.30` as 14:00:00.3, so it needs a zone
+                if (moment := _from_iso(text)).tzinfo is UTC or _ISO.fullmatch(text):
+                    return moment
+        if not (clock := _CLOCK.search(text)):
+            if _NUMBER.fullmatch(text):
+                return _from_number(float(text))
+            return None if text in _MISSING else self._midnight(text)
+        hour, minute, second, fraction, half = clock.groups("")
+        hours, minutes, seconds = int(hour), int(minute), int(second or 0)
+        if hours > (12 if "A" in half else 23) or minutes > 59 or seconds > 59:
+            raise ValueError
+        seconds += 60 * minutes + 3600 * (hours % 12 + 12 * ("P" in half) if half else hours)
+        midnight = self._midnight(f"{text[: clock.start()]}00:00{text[clock.end() :]}")
+        return midnight + timedelta(0, seconds, int(fraction[1:7].ljust(6, "0")) if fraction else 0)
+
+    def _parse_day(self, text: str) -> datetime:
+        """dateutil fills in what is missing, so it is asked twice, with different fillers."""
+        from dateutil.parser import parse
+
+        numeric = _DAY_AND_MONTH.search(text := _NOISE.sub("", text))
+        day_first = numeric is not None and int(numeric[1]) > 12
+        first, second = (
+            parse(text, default=f, dayfirst=day_first, tzinfos=_zone) for f in _FILLERS
+        )
+        if first != second or first.hour or first.minute:
+            raise ValueError
+        if numeric and self._order_of(int(numeric[1]), int(numeric[3])) == "dmy" and not day_first:
+            first = first.replace(day=first.month, month=first.day)
+        return _in_utc(first)
+
+    def _order_of(self, first: int, second: int) -> DateOrder | None:
+        if max(first, second) > 12:
+            evident: DateOrder = "dmy" if first > 12 else "mdy"
+            if self._order not in (None, evident):  # then dates that fit both are being swapped
+                raise UnknownOrder(
+                    f"does not fit the order {self._order}: pass --date-order {evident}, "
+                    "or correct the date if it is the odd one out"
+                )
+            self.orders.add(evident)
+            return evident
+        if self._order is None and first != second:
+            shown = (self.orders or self._look_ahead()) if self._look_ahead else set()
+            if len(shown) != 1:
+                raise UnknownOrder(
+                    "may put the day or the month first: "
+                    "say which with --date-order dmy or --date-order mdy"
+                )
+            (self._order,) = shown
+        return self._order
 
 
 def parse_utc_times(values: Iterable[str]) -> list[datetime] | None:
-    """What `parse_time` gives for each, far sooner, if all are ISO times in UTC."""
+    """What a `TimeReader` gives for each, far sooner, if all are ISO times in UTC."""
     moments = list(map(_from_iso, values))
     return moments if list(map(attrgetter("tzinfo"), moments)).count(UTC) == len(moments) else None
 
@@ -131,76 +218,7 @@ def _from_number(number: float) -> datetime:
     return EPOCH + timedelta(microseconds=number // 1000)
 
 
-@lru_cache(256)  # neighbours in a feed often share a time
-def _from_text(value: str, order: DateOrder | None) -> datetime | None:
-    if value.isdigit():
-        return _from_number(int(value))
-    text = " ".join(value.upper().split())
-    if len(text) > 100:
+def _zone(name: str | None, offset: int | None) -> timezone:
+    if offset is None and name and name not in _ZONES:
         raise ValueError
-    if text[:4].isdigit():
-        with suppress(ValueError):  # Python reads `14.30` as a time too, so it needs a zone
-            if (moment := _from_iso(text)).tzinfo is UTC or _ISO.fullmatch(text):
-                return moment
-    if found := _X_STYLE.fullmatch(text):
-        month, day, clock, offset, year = found.groups()
-        return _from_iso(f"{year}-{_MONTHS[month]:02}-{day}T{clock}{offset}")
-    if _NUMBER.fullmatch(text):
-        return _from_number(float(text))
-    if text in _MISSING:
-        return None
-    if not (found := _CLOCK.search(text)):
-        return datetime.combine(_date(text, order), time())
-    day = _date(f"{text[: found.start()]} {text[found.end() :]}", order)
-    hour, minute, second, fraction, half, zone, sign, zone_hours, zone_minutes = found.groups("")
-    if half == "A" and int(hour) > 12:
-        raise ValueError
-    clock = time(
-        int(hour) % 12 + 12 * (half == "P") if half else int(hour),
-        int(minute),
-        int(second or 0),
-        int(fraction.ljust(6, "0")[:6]) if fraction else 0,
-    )
-    return datetime.combine(day, clock, _zone(zone, sign, zone_hours, zone_minutes))
-
-
-@lru_cache(64)
-def _zone(name: str, sign: str, hours: str, minutes: str) -> timezone:
-    if sign:
-        return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + (minutes or "0"))))
-    return timezone(timedelta(hours=_ZONES.get(name, 0)))
-
-
-@lru_cache(4096)
-def _date(text: str, order: DateOrder | None) -> date:
-    first, second, third = _DATE_PART.findall(_WEEKDAY.sub("", text))
-    if len(first) == 4 and first.isdigit():
-        return date(int(first), _MONTHS.get(second) or int(second), int(third))
-    if len(third) not in (2, 4):
-        raise ValueError
-    year = int(third) if len(third) == 4 else 1970 + (int(third) - 70) % 100
-    if first in _MONTHS:
-        return date(year, _MONTHS[first], int(second))
-    if second in _MONTHS:
-        return date(year, _MONTHS[second], int(first))
-    return _day_and_month(int(first), int(second), year, order)
-
-
-def _day_and_month(first: int, second: int, year: int, order: DateOrder | None) -> date:
-    readings = {"dmy": (second, first), "mdy": (first, second)}
-    if max(first, second) > 12:
-        evident = "dmy" if first > 12 else "mdy"
-        day = date(year, *readings[evident])
-        if order not in (None, evident):  # then the dates that fit both orders are being swapped
-            raise UnknownOrder(
-                f"does not fit --date-order {order}: pass --date-order {evident}, "
-                "or correct the date if it is the odd one out"
-            )
-        return day
-    day = date(year, *readings[order or "dmy"])
-    if order is None and first != second:
-        raise UnknownOrder(
-            "may put the day or the month first: "
-            "say which with --date-order dmy or --date-order mdy"
-        )
-    return day
+    return timezone(timedelta(seconds=3600 * _ZONES[name or "Z"] if offset is None else offset))

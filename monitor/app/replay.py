@@ -20,7 +20,7 @@ from monitor.errors import MissingDatabase, UsageError
 from monitor.matching import Matcher
 from monitor.pipeline.overlap import can_fork, in_process
 from monitor.pipeline.stages import commit, select
-from monitor.records import Batch, Outcome, Receipt, Selection, by_name
+from monitor.records import Batch, Judge, Outcome, Receipt, Selection, by_name, models_of
 from monitor.sources.file import FileOptions, is_frame, read_files, read_memory, total_bytes
 from monitor.times import DateOrder
 
@@ -62,7 +62,10 @@ def replay(
     lang_field: str | None = None,
     url_field: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
     date_order: DateOrder | None = None,
+    time_format: str | None = None,
+    rescore: bool = False,
     min_confidence: float | None = None,
     lang: str | None = None,
     model: str | Path | None = None,
@@ -83,7 +86,9 @@ def replay(
         config, keywords, min_confidence=min_confidence, lang=lang, db=db, **scoring
     )
     fields = text_field, id_field, time_field, author_field, lang_field, url_field
-    options = FileOptions(*fields, date_order, encoding, follow, speed)
+    options = FileOptions(
+        *fields, date_order, time_format, encoding=encoding, sheet=sheet, follow=follow, speed=speed
+    )
     paths, records = _paths_or_records(source)
     size = total_bytes(paths) if paths and not follow else None
     with ExitStack() as stack:
@@ -98,7 +103,9 @@ def replay(
 
         # An iterator may be bound to its caller's thread, as a database's cursor is.
         scope, in_this_thread = scope_of(settings, options), isinstance(records, chain)
-        summary = replay_batches(read, settings, scope, progress, stop, size, in_this_thread)
+        summary = replay_batches(
+            read, settings, scope, progress, stop, size, in_this_thread, rescore
+        )
     from monitor.store.state.alerts import as_row
 
     details = {"problems": summary.problems, "notes": summary.notes}
@@ -123,7 +130,13 @@ def _paths_or_records(source: Any) -> tuple[list[str], Iterable[Any]]:
 def scope_of(settings: Settings, options: FileOptions) -> str:
     """Stands for all that decides which rows a file gives: under a change, it is read afresh."""
     unpaced = msgspec.structs.replace(options, follow=False, speed=None)
-    deciding = (settings.watch, settings.lang, settings.min_confidence, unpaced)
+    deciding = (
+        settings.watch,
+        settings.lang,
+        settings.min_confidence,
+        settings.audit_sample,
+        unpaced,
+    )
     return xxh3_64_hexdigest(msgspec.json.encode(deciding))
 
 
@@ -135,6 +148,7 @@ def replay_batches(
     stop: Event,
     size: int | None = None,
     in_this_thread: bool = False,
+    rescore: bool = False,
 ) -> Summary:
     """`read` is given the saved positions. It starts before the model and its threads load."""
     saved, patience = {}, settings.lock_timeout.total_seconds()
@@ -146,7 +160,7 @@ def replay_batches(
 
         with suppress(MissingDatabase), open_database(settings.db, False, patience, stop) as held:
             settings = msgspec.structs.replace(settings, watch=as_stored(held, settings.watch))
-            saved = read_positions(held, scope)
+            saved = {} if rescore else read_positions(held, scope)
             progress(Summary(settings, held, size))
     with ExitStack() as stack:
         batches = read(saved)
@@ -160,25 +174,34 @@ def replay_batches(
         judge = load_judge(settings)  # first, so that a bad model leaves no database behind
         database = stack.enter_context(open_database(settings.db, True, patience, stop))
         writer = Writer(
-            database, settings.min_confidence, settings.watch, scope, sample=settings.audit_sample
+            database,
+            settings.min_confidence,
+            settings.watch,
+            scope,
+            sample=settings.audit_sample,
+            rescore=rescore,
         )
         receipts: Iterable[Receipt]
         if in_this_thread:
             matched = map(Matcher(settings.watch, settings.lang).select, batches)
-            receipts = (writer.commit(each, judge.judge(each.texts)) for each in matched)
+            receipts = (
+                writer.commit(each, judge.judge(each.texts, each.languages)) for each in matched
+            )
         else:
             receipts = commit(selections, judge, writer)
-        return _sum_up(Summary(settings, database, size), receipts, judge.name, progress)
+        return _sum_up(
+            Summary(settings, database, size), receipts, None if rescore else judge, progress
+        )
 
 
 def _sum_up(
-    summary: Summary, receipts: Iterable[Receipt], model: str, progress: Progress
+    summary: Summary, receipts: Iterable[Receipt], judge: Judge | None, progress: Progress
 ) -> Summary:
     from monitor.insight.alerts.detection import find_alerts
     from monitor.store.read.queries import read_models
 
     progress(summary)
-    other_models = read_models(summary.database) - {model}
+    other_models = read_models(summary.database) - set(models_of(judge)) if judge else set()
     keywords: set[str] = set()
     extremes: list[datetime] = []
     for receipt in receipts:
@@ -196,11 +219,12 @@ def _sum_up(
     if not summary.outcomes:
         note("Nothing new to read.")
     elif summary.outcomes[Outcome.OTHER_LANGUAGE] and not keywords:
-        note("The model reads English only; --lang any scores other languages all the same.")
+        note("Posts in other languages were skipped: --lang any, or --lang en,es, scores them.")
     elif summary.outcomes[Outcome.NOT_MATCHED] and not keywords:
         note("Nothing matched. A keyword is one literal phrase: repeat --keyword for several.")
     if other_models:
-        note(f"Posts already scored by {', '.join(sorted(other_models))} keep their verdicts.")
+        names = ", ".join(sorted(other_models))
+        note(f"Posts already scored by {names} keep their verdicts, unless you add --rescore.")
     if extremes and summary.settings.alerts.enabled:
         summary.alerts = find_alerts(summary.database, sorted(keywords), extremes[0], extremes[-1])
     return summary

@@ -3,7 +3,11 @@
 import codecs
 import logging
 import os
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from shlex import quote
 from typing import Annotated, Any
 
 import typer
@@ -11,17 +15,29 @@ from typer import Argument, Option
 
 from monitor.cli import options
 from monitor.cli.options import OutputFormat
-from monitor.cli.output import write_pages
-from monitor.errors import MonitorError
+from monitor.cli.output import output_format, write_pages
+from monitor.cli.replay import Encoding, SheetName, TextField
+from monitor.errors import MonitorError, UsageError
+from monitor.exporting import as_own_csv, save
 from monitor.records import LABELS
 
 commands = typer.Typer()
 log = logging.getLogger(__name__)
 
+_FILE_NAME = re.compile(r"(?!http)\S+\.(csv|tsv|xlsx?|ods|parquet|jsonl?|ndjson)(\.gz)?", re.I)
+
 
 @commands.command()
 def classify(
     texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...", show_default=False)] = None,
+    file: Annotated[
+        Path | None,
+        Option("--file", metavar="FILE", help="A table, to have back with the verdict's columns."),
+    ] = None,
+    output: options.Output = None,
+    text_field: TextField = None,
+    encoding: Encoding = None,
+    sheet: SheetName = None,
     keyword: options.Watches = None,
     explain: Annotated[
         bool, Option("--explain", help="Add each voter's vote, and the words that weighed most.")
@@ -34,13 +50,15 @@ def classify(
     referee_model: options.RefereeModel = None,
     config: options.Config = None,
 ) -> None:
-    """Score the arguments, or each line of standard input.
+    """Score the arguments, each line of standard input, or each row of a table.
 
     There is one row for each, and nothing is stored. With --keyword, --min-confidence or --lang,
     a row also tells what a replay would do with it, for the first keyword that it matches.
     """
     from monitor.app.classify import Classifier
 
+    form = output_format(form, output)
+    _check_source(texts or [], file)
     classifier = Classifier(
         keywords=keyword,
         explain=explain,
@@ -51,18 +69,39 @@ def classify(
         referee_model=referee_model,
         config=config,
     )
-    pages = classifier.pages(_read_texts(texts))
-    if explain and form is not OutputFormat.JSONL:
-        pages = ([_in_words(*row) for row in page] for page in pages)
-    write_pages(classifier.columns, pages, form)
+    with ExitStack() as stack:
+        if file:
+            table = stack.enter_context(classifier.table(file, text_field, encoding, sheet))
+            columns, pages, separator = table.columns, table.pages, table.separator
+        else:
+            columns, pages, separator = classifier.columns, classifier.pages(_read_texts(texts)), ""
+        if explain and form is not OutputFormat.JSONL:
+            at = len(columns) - (3 if file else 4)
+            pages = ([(*r[:at], *_in_words(*r[at:])) for r in page] for page in pages)
+        if output and separator and form is OutputFormat.CSV:
+            save(as_own_csv(columns, pages, separator if separator in ";\t|" else ","), output)
+        else:
+            write_pages(columns, pages, form, output)
 
 
-def _in_words(*row: Any) -> tuple[Any, ...]:
-    *verdict, votes, words, model, text = row
+def _check_source(texts: Sequence[str], file: Path | None) -> None:
+    if file and texts:
+        raise UsageError("give texts or --file, not both")
+    for text in texts:
+        if _FILE_NAME.fullmatch(text) or ("." in text and os.path.isfile(text)):  # noqa: PTH113
+            raise UsageError(
+                f"{text} looks like a file: to score its rows, "
+                f"run `monitor classify --file {quote(text)} --output scored.xlsx`"
+            )
+
+
+def _in_words(votes: Any, words: Any, *rest: Any) -> tuple[Any, ...]:
+    if votes is None:
+        return votes, words, *rest
     camps = {label: [voter for voter in votes if votes[voter] == label] for label in LABELS}
     votes = "; ".join(f"{label}: {', '.join(camp)}" for label, camp in camps.items() if camp)
     words = ", ".join(f"{word} {weight:+.2f}" for word, weight in words.items())
-    return *verdict, votes, words, model, text
+    return votes, words, *rest
 
 
 def _read_texts(arguments: Sequence[str] | None) -> Iterator[list[str]]:

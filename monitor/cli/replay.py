@@ -13,7 +13,14 @@ commands = typer.Typer()
 
 
 def _field(holds: str) -> Any:
-    return Option(metavar="NAME", help=f"The column or JSON key of the {holds}.")
+    return Option(metavar="NAME", help=f"The column (by name or number) or key of the {holds}.")
+
+
+TextField = Annotated[str | None, _field("text")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="For files that are not UTF-8, such as cp1252.")
+]
+SheetName = Annotated[str | None, Option(metavar="NAME", help="Which sheet of a workbook to read.")]
 
 
 @commands.command()
@@ -27,18 +34,23 @@ def replay(
     speed: Annotated[
         float | None, Option(metavar="N", help="Pace by event time, at N times real speed.")
     ] = None,
-    text_field: Annotated[str | None, _field("text")] = None,
+    text_field: TextField = None,
     id_field: Annotated[str | None, _field("id")] = None,
     time_field: Annotated[str | None, _field("time")] = None,
     author_field: Annotated[str | None, _field("author")] = None,
     lang_field: Annotated[str | None, _field("language")] = None,
     url_field: Annotated[str | None, _field("link")] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="For files that are not UTF-8, such as cp1252.")
-    ] = None,
+    encoding: Encoding = None,
+    sheet: SheetName = None,
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, Option(help="How to read a date like 01/02/2027.")
     ] = None,
+    time_format: Annotated[
+        str | None, Option(metavar="PATTERN", help="For unusual times, such as '%d.%m.%Y %Hh%M'.")
+    ] = None,
+    rescore: Annotated[
+        bool, Option("--rescore", help="Score posts again that another model has scored.")
+    ] = False,
     min_confidence: options.MinConfidence = None,
     lang: options.Lang = None,
     model: options.Model = None,

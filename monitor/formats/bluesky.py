@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 
 from monitor.formats.parsing import (
     NEWEST_VERSION,
@@ -37,6 +37,7 @@ class Record(Struct, gc=False):
     text: Any = None
     langs: Any = None
     created_at: Any = field(default=None, name="createdAt")
+    reply: Raw = Raw()
 
 
 class Commit(Struct, gc=False):
@@ -148,7 +149,9 @@ def _from_commit(did: str, commit: Commit, moment: datetime | None) -> Event:
     written = _created_at(record)
     if written and not (moment and moment - written < _FAR_OLDER):
         moment = written
-    return Post(SOURCE, uri, record.text, moment, did, one_language(record.langs), link, version)
+    post = Post(SOURCE, uri, record.text, moment, did, one_language(record.langs), link, version)
+    post.reply = len(record.reply) > len("null")
+    return post
 
 
 def _written(commit: Commit | None) -> datetime | None:

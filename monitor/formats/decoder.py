@@ -8,25 +8,33 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from monitor.formats import x
 from monitor.formats.catalogue import FORMATS, SCALAR, exclusive_record, plain_guards
-from monitor.formats.fields import Fields, list_names, locate, normalise
+from monitor.formats.fields import Columns, Fields, Place, list_names, normalise
 from monitor.formats.parsing import FAILURES, NOT_A_POST, Malformed, NotUtf8, Origin, parse
 from monitor.formats.plain import Plain
+from monitor.formats.survey import holds_times, take_time
 from monitor.records import Event, Outcome, Skipped
 
 Record = bytes | Raw | Malformed  # the last stands for one that could not be cut out
 
-_WRAPPERS = ("statuses", "posts", "tweets", "comments", "results", "items", "records", "data")
-# Beside a list under one of these, `message` is an API's word on its reply, and not a post.
-_REPLY_LISTS = tuple(key for key in _WRAPPERS if key != "comments")
-_NOTICES = frozenset({"errors", "meta", "limit", "warning", "disconnect", "scrub_geo"})
+# Keys that hold records, or one record, inside an object that is no post itself.
+_REPLY_LISTS = ("statuses", "posts", "tweets", "results", "items", "records", "data")
+LISTS = (*_REPLY_LISTS, "comments", "messages", "orderedItems", "feed", "reviews", "hits")
+_WRAPPERS = {*LISTS, "thread", "parent", "post", "replies", "chats", "list", "children"}
+# Beside one of these lists, a key of this name is a word on the whole, and not a post.
+_OUTRANKED = {"message": _REPLY_LISTS, "title": LISTS}
+_NOTICES = frozenset(
+    {"errors", "meta", "limit", "warning", "disconnect", "scrub_geo", "notFound", "blocked"}
+)
+_DEEPEST = 100  # objects inside one another, as in a thread of replies
 _PADDING = b" \t\r\n,\xef\xbb\xbf"  # with the byte-order marks of files that were joined
 _UNUSABLE_KEY = re.compile(r'["\\\x00-\x1f]')  # msgspec takes none of these in a field's name
 
@@ -47,15 +55,14 @@ class _Shortcut(Struct):
 
 
 class Decoder:
-    def __init__(self, fields: Fields | None = None) -> None:
-        self._fields = fields or Fields()
+    def __init__(self, fields: Fields | None = None, depth: int = 0) -> None:
+        self._fields, self._depth = fields or Fields(), depth
         self._formats = () if self._fields.text_field else FORMATS
         self._shortcut: _Shortcut | None = None
         self._plain = lru_cache(256)(self._build_plain)
+        self._inner = lru_cache(8)(partial(Decoder, depth=depth + 1))
 
-    def decode_all(
-        self, records: Sequence[Record], origin: Origin, pages: bool = True
-    ) -> list[Event]:
+    def decode_all(self, records: Sequence[Record], origin: Origin) -> list[Event]:
         """One event for each record, or for each post of a page. Blank records give none."""
         events: list[Event] = []
         remaining, index = iter(records), 0
@@ -67,16 +74,19 @@ class Decoder:
                 origin.count += len(run)
             else:
                 next(remaining)
-            if index < len(records) and not _is_blank(record := records[index]):
+            while index < len(records) and _is_blank(records[index]):
+                index += 1
+                next(remaining, None)
+            if index < len(records):
                 try:
-                    events += self._identify(record, index, origin, pages)
+                    events += self._identify(records[index], index, origin)
                 except Malformed as error:
                     events.append(origin.reject(index, error))
                 origin.count += 1
             index += 1
         return events
 
-    def _identify(self, record: Record, index: int, origin: Origin, pages: bool) -> list[Event]:
+    def _identify(self, record: Record, index: int, origin: Origin) -> list[Event]:
         if isinstance(record, Malformed):
             raise record
         record, values = open_object(bytes(record))
@@ -99,15 +109,37 @@ class Decoder:
             keys = tuple(key for key in keys if not _UNUSABLE_KEY.search(key))
             record = msgspec.json.encode({key: values[key] for key in keys})
         x_like = "author_id" in values and bytes(values["author_id"]).startswith(b'"')
-        found = self._plain(keys, x_like)
-        if found and not (
-            any(map(_is_list, map(values.get, _REPLY_LISTS))) and self._is_message(keys)
-        ):
-            plain, any_of_them, unclaimed = found
-            self._shortcut = _Shortcut(unclaimed, plain)
-            return plain.to_events([parse(any_of_them, record)], origin, index)
-        if pages and (events := self._unwrap(record, values, index, origin)) is not None:
-            return events or [NOT_A_POST]
+
+        def value_at(place: Place) -> object:
+            return place.follow(parse(Any, values[keys[place.index]]))
+
+        export = _columns(keys).known_as(lambda place: value_at(place) is not None)
+        if found := self._plain(keys, export, x_like, ()):
+            columns = found[0].columns
+            text = columns.places["text"][0]
+            rivals = map(values.get, _OUTRANKED.get(columns.name_of("text"), ()))
+            is_wrapper = keys[text.index] in _WRAPPERS and opens(values[keys[text.index]], b"{")
+            in_list = text.path and isinstance(value_at(text), list)
+            if not (in_list or (is_wrapper and not text.path) or any(map(opens, rivals))):
+                if "time" not in columns.places and self._fields.time_field is None:
+                    times = tuple(n for n, key in enumerate(keys) if _is_time(key, values[key]))
+                    found = self._plain(keys, export, x_like, times) or found
+                plain, any_of_them, unclaimed = found
+                self._shortcut = _Shortcut(unclaimed, plain)
+                return plain.to_events([parse(any_of_them, record)], origin, index)
+        if self._formats and opens(values.get("data")) and x.is_page(values):
+            return [
+                origin.reject(index, Malformed(event.problem))
+                if isinstance(event, Skipped) and event.outcome is Outcome.MALFORMED
+                else event
+                for event in x.events(parse(x.Page, record))
+            ]
+        if wrappers := [key for key in keys if self._may_hold_posts(key, values[key])]:
+            prefix = f"{origin.id_prefix}{origin.count + 1:010}."
+            inside = replace(origin, id_prefix=prefix, count=0)
+            inside.reject = lambda _, error: origin.reject(index, error)
+            events = [e for key in wrappers for e in self._unwrap(key, values[key], inside)]
+            return events or ([] if self._depth else [NOT_A_POST])
         if "data" not in values and not _NOTICES.isdisjoint(values):
             return [NOT_A_POST]
         wanted = repr(self._fields.text_field) if self._fields.text_field else "text"
@@ -116,39 +148,47 @@ class Decoder:
         )
 
     def _build_plain(
-        self, keys: tuple[str, ...], x_like: bool
+        self, keys: tuple[str, ...], export: str, x_like: bool, times: tuple[int, ...]
     ) -> tuple[Plain, type[Struct], type[Struct]] | None:
         """For plain records with these keys: any of them, and those that no platform claims."""
-        if "text" not in locate(keys, self._fields):
+        columns = Columns(keys, nested=True).assign(self._fields, export)
+        if "text" not in columns.places:
             return None
+        if times:
+            take_time("JSON", columns, times)
+        columns.links_are_ids = "time" in columns.places  # replies may share a link and a text
         guards = plain_guards(self._formats, set(keys), x_like)
-        if self._is_message(keys):
-            guards |= dict.fromkeys(_REPLY_LISTS, SCALAR)
-        plain = Plain(keys, self._fields)
+        guards |= dict.fromkeys(_OUTRANKED.get(columns.name_of("text"), ()), SCALAR)
+        if columns.name_of("text") in _WRAPPERS and not columns.places["text"][0].path:
+            guards[keys[columns.places["text"][0].index]] = SCALAR
+        plain = Plain(columns)
         return plain, plain.object_type({}), plain.object_type(guards)
 
-    def _is_message(self, keys: tuple[str, ...]) -> bool:
-        """Whether nothing but the name `message` marks the record as a post."""
-        text_key = keys[locate(keys, self._fields)["text"][0].index]
-        return normalise(text_key) == "message" and not self._fields.text_field
+    def _may_hold_posts(self, key: str, value: Raw) -> bool:
+        """The field that the user names is looked for in any list or object."""
+        if not (opens(value) or opens(value, b"{")):
+            return False
+        head, _, rest = (self._fields.text_field or "").partition(".")
+        if head and rest and normalise(head) == normalise(key):
+            return True
+        return key in _WRAPPERS or bool(head and f'"{head}"'.encode() in bytes(value))
 
-    def _unwrap(
-        self, record: bytes, values: dict[str, Raw], index: int, origin: Origin
-    ) -> list[Event] | None:
-        """The events of a page from X, or of any list of records inside an object."""
-        key = next((key for key in _WRAPPERS if _is_list(values.get(key))), None)
-        if key is None:
-            return None
-        if not (key == "data" and self._formats and _from_x(values)):
-            prefix = f"{origin.id_prefix}{origin.count + 1:010}."
-            inside = Origin(prefix, lambda _, error: origin.reject(index, error))
-            return self.decode_all(parse(list[Raw], values[key]), inside, pages=False)
-        return [
-            origin.reject(index, Malformed(event.problem))
-            if isinstance(event, Skipped) and event.outcome is Outcome.MALFORMED
-            else event
-            for event in x.events(parse(x.Page, record))
-        ]
+    def _unwrap(self, key: str, value: Raw, inside: Origin) -> list[Event]:
+        if self._depth >= _DEEPEST:
+            raise Malformed(f"records are nested more than {_DEEPEST} deep")
+        paths = {role: name.partition(".") for role, name in self._fields.named().items()}
+        within = {
+            f"{role}_field": rest
+            for role, (head, _, rest) in paths.items()
+            if rest and normalise(head) == normalise(key)
+        }
+        records = parse(list[Raw], value) if opens(value) else [value]
+        return self._inner(replace(self._fields, **within)).decode_all(records, inside)
+
+
+@lru_cache(256)
+def _columns(keys: tuple[str, ...]) -> Columns:
+    return Columns(keys, nested=True)
 
 
 def open_object(record: bytes) -> tuple[bytes, dict[str, Raw]]:
@@ -168,16 +208,11 @@ def _is_blank(record: Record) -> bool:
     return isinstance(record, bytes) and not record.strip(_PADDING)
 
 
-def _is_list(value: Raw | None) -> bool:
-    return value is not None and memoryview(value)[0] == ord("[")
+def opens(value: Raw | None, bracket: bytes = b"[") -> bool:
+    return value is not None and memoryview(value)[:1] == bracket
 
 
-def _from_x(page: dict[str, Raw]) -> bool:
-    """Other programs wrap their records in `data` too."""
-    if not page.keys().isdisjoint(("includes", "meta", "__twarc")):
-        return True
-    first = parse(list[Raw], page["data"])[:1]
-    try:
-        return all(parse(x.Tweet, item).id.isdigit() for item in first)
-    except Malformed:
-        return False
+def _is_time(key: str, value: Raw) -> bool:
+    with suppress(Malformed):
+        return len(value) < 100 and holds_times(key, [parse(Any, value)])
+    return False

@@ -1,12 +1,20 @@
 """Mastodon statuses, as the stream and the timelines give them."""
 
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Raw, Struct
 
 from monitor.formats.markup import visible_text
-from monitor.formats.parsing import Json, Malformed, ShortId, checked_id, parse, read_time
+from monitor.formats.parsing import (
+    Json,
+    Malformed,
+    ShortId,
+    checked_id,
+    parse,
+    read_time,
+    with_reach,
+)
 from monitor.records import Deletion, Event, Post
 from monitor.times import EPOCH, MILLISECOND
 
@@ -15,6 +23,7 @@ SOURCE = "mastodon"
 
 class Account(Struct, gc=False):
     acct: str | None = None
+    followers_count: Any = None
 
 
 class Boosted(Struct, kw_only=True, gc=False):
@@ -31,6 +40,9 @@ class Status(Boosted, kw_only=True, gc=False):
     created_at: str | None = None
     edited_at: str | None = None
     reblog: Boosted | None = None
+    favourites_count: Any = None
+    reblogs_count: Any = None
+    in_reply_to_id: Any = None
 
 
 class Item(Struct):
@@ -75,9 +87,11 @@ def to_post(status: Status) -> Post:
     version = max(1, (edited_at - EPOCH) // MILLISECOND) if edited_at else 0
     created_at = read_time(status.created_at)
     author = status.account.acct
-    return Post(
+    post = Post(
         SOURCE, checked_id(status.uri), text, created_at, author, shown.language, link, version
     )
+    counts = status.favourites_count, status.reblogs_count, status.account.followers_count
+    return with_reach(post, *counts, status.reblog, status.in_reply_to_id)
 
 
 def _alias(server: str, local_id: str) -> str:

@@ -1,15 +1,18 @@
 """What every format shares: typed JSON parsing, and one way to say why a record is unusable."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import Annotated, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 import msgspec
 
-from monitor.records import Outcome, Skipped
-from monitor.times import DateOrder, UnknownOrder, parse_time
+from monitor.records import Outcome, Post, Skipped
+from monitor.times import TimeReader, UnknownOrder
+
+if TYPE_CHECKING:
+    from monitor.formats.identity import Copies
 
 T = TypeVar("T")
 Json = bytes | str | msgspec.Raw
@@ -24,12 +27,18 @@ FAILURES = (msgspec.DecodeError, ValueError, RecursionError)
 _LONE_SURROGATE = re.compile(
     rb"\\ud[89ab]..(?!\\ud[c-f]|.{0,5}$)|\\ud[89ab]..\"|(?<!\\ud[89ab]..)\\ud[c-f]", re.IGNORECASE
 )
+_COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?)([KM]?)")
+_THOUSANDS = re.compile(r"[,.'\s](?=\d{3}\b)")
+_NO_WORDS = ("[deleted]", "[removed]", "Comment", "")  # Reddit's, and its scrapers'
+_TIMES = TimeReader()
 
 _decoder_for: Callable[[Any], Any] = lru_cache(1024)(msgspec.json.Decoder)
 
 
 class Malformed(ValueError):
     """A record cannot be read. The message is the cause."""
+
+    cells: Sequence[str] = ()  # of a table's row, as far as they can be told
 
     def skipped(self) -> Skipped:
         return Skipped(Outcome.MALFORMED, str(self))
@@ -47,9 +56,11 @@ class NotUtf8(Malformed):
 class Origin(msgspec.Struct):
     """Where records come from."""
 
-    id_prefix: str  # for plain records with no id, before their number
+    id_prefix: str  # with its number, for a record that has no id where `copies` are not counted
     reject: Callable[[int, Malformed], Skipped]  # the event for the bad record at this index
     count: int = 0  # records so far, blank ones aside
+    times: TimeReader = _TIMES
+    copies: "Copies | None" = None
 
 
 def parse(kind: type[T], record: Json) -> T:
@@ -74,16 +85,45 @@ def _explain(error: Exception, record: Json) -> str:
     return complaint[0].lower() + complaint[1:200]
 
 
-def read_time(value: object, order: DateOrder | None = None) -> datetime | None:
+def read_time(value: object, times: TimeReader = _TIMES) -> datetime | None:
     try:
-        return parse_time(value, order)
+        return times.read(value)
     except UnknownOrder as error:
         raise Misread(f"{value!r} {error}") from None
     except (ValueError, OverflowError, OSError, KeyError):
         raise Malformed(
-            f"{str(value)[:60]!r} is not a time: write it like 2027-01-02T09:00:00Z, "
-            "or name another field with --time-field ('' for none)"
+            f"{str(value)[:60]!r} is not a time: name the spelling with --time-format, "
+            "or another field with --time-field ('' for none)"
         ) from None
+
+
+def read_count(value: object) -> int | None:
+    """`12`, `1,234` or `1.2K`. Anything else is no count, and no fault of the post."""
+    if value is None or type(value) is int:
+        return value if value is not None and 0 <= value < 10**15 else None
+    found = _COUNT.fullmatch(_THOUSANDS.sub("", str(value).strip().upper()))
+    return (
+        round(float(found[1]) * {"": 1, "K": 1e3, "M": 1e6}[found[2]]) % 10**15 if found else None
+    )
+
+
+def with_reach(
+    post: Post, likes: object, reposts: object, followers: object, repost: object, reply: object
+) -> Post:
+    """A repost's counts are those of the original."""
+    if not repost:
+        post.likes, post.reposts = read_count(likes), read_count(reposts)
+    post.followers, post.repost, post.reply = read_count(followers), bool(repost), bool(reply)
+    return post
+
+
+def with_title(title: object, body: T) -> T | str:
+    """Some exports make the title from the body's first words."""
+    if not isinstance(title, str) or title in _NO_WORDS or not isinstance(body, str | None):
+        return body
+    if body is None or body.strip() in _NO_WORDS:
+        return title
+    return body if title.rstrip(".… ") in body[: len(title) + 20] else f"{title}\n\n{body}"
 
 
 def checked_id(post_id: str) -> str:

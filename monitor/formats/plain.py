@@ -4,33 +4,37 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import repeat
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
-from xxhash import xxh3_64_hexdigest
 
-from monitor.formats.fields import EXPORT_NAMES, Fields, Place, is_export, locate, normalise
+from monitor.formats import identity, x
+from monitor.formats.fields import EXPORTS, Columns, Place
+from monitor.formats.markup import as_typed, visible_text
 from monitor.formats.parsing import (
     NOT_A_POST,
     Malformed,
     Origin,
-    checked_id,
     one_language,
+    read_count,
     read_time,
+    with_title,
 )
 from monitor.records import PLAIN_SOURCE, Event, Post
-from monitor.times import parse_utc_times
+from monitor.times import is_missing, parse_utc_times
 
 _PLATFORMS = {name: name for name in ("x", "bluesky", "mastodon", "reddit")} | {"twitter": "x"}
-_PLATFORM_ID = re.compile(r"[1-9]\d{9,}$|at://|https?://|tag:|t[13]_")
+_BLUESKY_URI = re.compile(r"at://([^/]+)/app\.bsky\.feed\.post/([^/]+)")
+_ACTOR = re.compile(r"https://([^/]+)/users/([^/]+)$")
 _CLOCK = re.compile(r"\s*\d\d?:")
 _MIDNIGHT = re.compile(r"[T ]0?0:00(?::00(?:\.0+)?)?$")
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+")
-_NO_VALUE = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None"})
+_LANGUAGES = re.compile(r"[^\s\[\]'\",;|]+")
 _HANDLE_KEYS = ("username", "screen_name", "handle", "acct", "name", "id")
+_NO = frozenset({"false", "0", "0.0", "no", "n", "f", "[]", "{}"})
 
 
 class _NoText(Malformed):
@@ -54,87 +58,114 @@ class Rows(Sequence[Any]):
 
 
 class Plain:
-    """Reads records with these keys: `Rows`, or structs of `object_type`.
+    """Reads records with these columns: `Rows`, or structs of `object_type`.
 
     It works a column at a time, so that one of usual values costs no call for each.
     """
 
-    def __init__(self, keys: Sequence[str], fields: Fields) -> None:
-        self._keys, self._order = keys, fields.date_order
-        self._places, self._exported = locate(keys, fields), is_export(keys)
+    def __init__(self, columns: Columns) -> None:
+        self.columns, self._ours = columns, columns.export.startswith("monitor")
+        export = EXPORTS.get(columns.export, {})
+        self._source, self._markup = export.get("platform", PLAIN_SOURCE), export.get("markup")
 
     def object_type(self, types: Mapping[str, Any]) -> type[Struct]:
         """For JSON objects, some of whose keys may hold only the given types.
 
         It refuses an object whose roles lie elsewhere: one with a new key, or no decisive one.
         """
-        keys, places = self._keys, self._places
-        used = {found[0].index for found in places.values()}
-        decisive = {places["text"][0].index}
-        decisive |= {found[0].index for found in places.values() if len(found) > 1}
-        if self._exported:
-            decisive |= {index for index, key in enumerate(keys) if normalise(key) in EXPORT_NAMES}
-        if "clock" in places:
-            decisive.add(places["time"][0].index)
+        used = {place.index for found in self.columns.places.values() for place in found}
         members = []
-        for index, key in enumerate(keys):
+        for index, key in enumerate(self.columns.keys):
             kind = types.get(key, Any if index in used else Raw)
-            default = msgspec.NODEFAULT if index in decisive else None
+            default = msgspec.NODEFAULT if index in self.columns.decisive else None
             members.append((f"key{index}", kind, msgspec.field(default=default, name=key)))
         return msgspec.defstruct("Row", members, kw_only=True, forbid_unknown_fields=True, gc=False)
 
     def to_events(self, rows: Sequence[Any], origin: Origin, first: int) -> list[Event]:
         """One event for each of the origin's records, from the index `first` on."""
-        columns = {role: _column(rows, found[0]) for role, found in self._places.items()}
-        if short := columns.get("short_text"):
-            columns["text"] = [a or b for a, b in zip(columns["text"], short, strict=True)]
+        columns = {role: _column(rows, *found) for role, found in self.columns.places.items()}
+        bodies = columns["text"]
+        if titles := columns.get("title"):
+            columns["text"] = list(map(with_title, titles, bodies))
         if clocks := columns.get("clock"):
             columns["time"] = list(map(_join, columns["time"], clocks))
         faults = dict(rows.broken) if isinstance(rows, Rows) else {}
 
-        def read(role: str, convert: Callable[[Any], Any], if_usual: Callable[..., Any]) -> Any:
+        def read(role: str, convert: Callable[[Any], Any], if_usual: Any = None) -> Any:
             if role not in columns:
                 return [None] * len(rows)
             with suppress(TypeError, ValueError):
-                if usual := if_usual(columns[role]):
+                if if_usual and (usual := if_usual(columns[role])):
                     return usual
             return _gather(map(convert, columns[role]), len(rows), faults)
 
-        texts, ids = read("text", _text, _if_filled), read("id", _exact_id, _if_digits)
-        if not all(ids):
-            prefix, numbered = origin.id_prefix, enumerate(ids, origin.count + 1)
-            ids = [own or prefix + str(number).zfill(10) for number, own in numbered]
-        times = read("time", lambda value: read_time(value, self._order), parse_utc_times)
+        html = self._markup == "html"
+        texts = read("text", _visible) if html else read("text", _text, _if_filled)
+        ids = read("id", identity.exact_id, _if_digits)
+        if_iso = None if origin.times.pattern else parse_utc_times
+        times = read("time", partial(read_time, times=origin.times), if_iso)
         authors, links = read("author", _author, _if_filled), read("url", _link, _if_filled)
         langs = read("lang", _language, lambda tags: tags.count("en") == len(tags) and tags)
-        posts = map(Post, repeat(PLAIN_SOURCE), ids, texts, times, authors, langs, links)
-        if sources := columns.get("source"):
-            posts = map(self._on_platform, posts, sources)
-        events = _gather(posts, len(rows), faults)
+        sources = _per_value(self._platform, columns.get("source")) or repeat(self._source)
+        events: list[Any] = list(map(Post, sources, ids, texts, times, authors, langs, links))
+        for role in _EXTRAS.keys() & columns.keys():
+            for post, value in zip(events, _per_value(_EXTRAS[role], columns[role]), strict=True):
+                setattr(post, role, value)
+        for post, body in zip(events, bodies if titles else (), strict=False):
+            post.former = (body, post.created_at) if body and isinstance(body, str) else None
+        if not (origin.copies or all(ids)):
+            for number, post in enumerate(events, origin.count + 1):
+                post.post_id = post.post_id or f"{origin.id_prefix}{number:010}"
+        posts = [post for n, post in enumerate(events) if n not in faults] if faults else events
+        if not self._ours:
+            self._finish(posts, "source" in columns, "at://" in "".join(filter(None, ids)))
+        if origin.copies and not all(ids):
+            for post in posts if "url" in columns and self.columns.links_are_ids else ():
+                if not post.post_id:
+                    identity.name_by_link(post)
+            if nameless := [post for post in posts if not post.post_id]:
+                identity.name_by_content(nameless, origin.copies)
         for n, fault in sorted(faults.items()):
             events[n] = NOT_A_POST if type(fault) is _NoText else origin.reject(first + n, fault)
         return events
 
-    def _on_platform(self, post: Post, source: object) -> Post:
+    def _finish(self, posts: list[Post], sourced: bool, uris: bool) -> None:
+        """What follows from a post's platform, and from how its text was saved."""
+        for post in posts if sourced or uris or self._source != PLAIN_SOURCE else ():
+            if uris and (uri := _BLUESKY_URI.fullmatch(post.post_id or "")):
+                post.source, post.former = "bluesky", (post.text, post.created_at)
+                post.url = post.url or "https://bsky.app/profile/{}/post/{}".format(*uri.groups())
+            elif self._source == "mastodon":
+                post.author = post.author and _ACTOR.sub(r"\2@\1", post.author)
+            elif self._source == x.SOURCE:
+                post.url = x.LINK + str(post.post_id)
+            identity.qualify(post)
+        for post in () if self._markup else posts:
+            text = post.text
+            if ("&" in text or "<" in text or "\\" in text) and post.source != "bluesky":
+                post.text = as_typed(text, in_table=not self.columns.nested) or text
+                post.former = post.former or (
+                    (text, post.created_at) if post.text != text else None
+                )
+            if text[:4] == "RT @" or post.repost:  # its counts are the original's
+                post.repost, post.likes, post.reposts = True, None, None
+
+    def _platform(self, source: object) -> str:
         """Outside our own exports, a column of that name more often holds `Twitter for iPhone`."""
         name = "" if source is None else str(source).strip().lower()
-        ours = self._exported and name.isalpha() and len(name) < 20
-        post.source = name if ours else _PLATFORMS.get(name, PLAIN_SOURCE)
-        # On a platform the id alone identifies a post, and the next file may count from 1 too.
-        if not (post.source == PLAIN_SOURCE or self._exported or _PLATFORM_ID.match(post.post_id)):
-            content = xxh3_64_hexdigest(f"{post.created_at} {post.text}".encode())
-            post.post_id = checked_id(f"{post.post_id}~{content}")
-        return post
+        ours = self._ours and name.isalpha() and len(name) < 20
+        return name if ours else _PLATFORMS.get(name, self._source)
 
 
-def _column(rows: Sequence[Any], place: Place) -> list[Any]:
+def _column(rows: Sequence[Any], place: Place, *others: Place) -> list[Any]:
     values: list[Any]
     if isinstance(rows, Rows):
         values = rows.cells[place.index :: rows.width]
     else:
         values = list(map(attrgetter(f"key{place.index}"), rows))
-    for key in place.path:
-        values = [value.get(key) if isinstance(value, dict) else None for value in values]
+    values = list(map(place.follow, values)) if place.path else values
+    if others and not all(values):
+        return [a or b for a, b in zip(values, _column(rows, *others), strict=True)]
     return values
 
 
@@ -148,6 +179,14 @@ def _gather(values: Iterator[Any], size: int, faults: dict[int, Malformed]) -> l
             faults.setdefault(len(gathered), error)
             gathered.append(None)
     return gathered
+
+
+def _per_value(convert: Callable[[Any], Any], values: list[Any] | None) -> list[Any]:
+    """For a column of few distinct values."""
+    try:
+        return list(map({value: convert(value) for value in set(values or ())}.get, values or ()))
+    except TypeError:  # lists and objects
+        return list(map(convert, values or ()))
 
 
 def _if_filled(values: list[str]) -> list[str] | None:
@@ -169,6 +208,10 @@ def _join(date: object, clock: object) -> object:
 
 
 def _text(text: object) -> str:
+    """Telegram gives a styled text as a list of pieces, and Instagram a caption as an object."""
+    if isinstance(text, list | dict):
+        pieces: list[Any] = [p.get("text") if isinstance(p, dict) else p for p in _listed(text)]
+        text = "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else text
     if isinstance(text, str) and text.strip():
         return text
     if text is None or isinstance(text, str):
@@ -181,20 +224,12 @@ def _text(text: object) -> str:
     raise Malformed(f"the text is not a string: {str(text)[:40]}")
 
 
-def _exact_id(value: object) -> str | None:
-    """None for an id that is missing, or that was rounded and so may be other posts' too."""
-    if value is None:
-        return None
-    if isinstance(value, str):
-        value = value.strip()
-        if value.endswith(".0") and value[:-2].isdigit():  # a column that passed through floats
-            return value[:-2] if len(value) < 18 else None
-        return None if value in _NO_VALUE or _ROUNDED.fullmatch(value) else checked_id(value)
-    if isinstance(value, float):
-        return str(value).removesuffix(".0") if abs(value) < 2**53 else None
-    if type(value) is int:
-        return checked_id(str(value))
-    raise Malformed(f"the id is neither a string nor a number: {str(value)[:40]}")
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _visible(html: object) -> str:
+    return _text(visible_text(_text(html)))
 
 
 def _author(value: object) -> str | None:
@@ -208,6 +243,20 @@ def _link(value: object) -> str | None:
 
 
 def _language(value: object) -> str | None:
+    """A table spells a list of them as `['en', 'de']` or `en,de`."""
     if isinstance(value, str):
-        return None if (tag := value.strip()) in _NO_VALUE else tag
-    return one_language(value)
+        value = [] if is_missing(value) else _LANGUAGES.findall(value)
+    return one_language(list(value) if isinstance(value, dict) else value)
+
+
+def _flag(value: object) -> bool:
+    """It is said outright, or by the id of the other post."""
+    return not (value is None or is_missing(str(value)) or str(value).strip().lower() in _NO)
+
+
+_EXTRAS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("likes", "reposts", "followers"), read_count),
+    **dict.fromkeys(("repost", "reply"), _flag),
+    "handle": _author,
+    "hidden": lambda labels: "!no-unauthenticated" in str(labels),
+}

@@ -1,8 +1,10 @@
 """Reddit comments and submissions, as its API and the Pushshift dumps write them."""
 
+from typing import Any
+
 from msgspec import Struct
 
-from monitor.formats.parsing import ShortId, read_time, unescape
+from monitor.formats.parsing import ShortId, read_count, read_time, unescape
 from monitor.records import Post
 
 SOURCE = "reddit"
@@ -19,6 +21,7 @@ class Thing(Struct, gc=False):
     author: str | None = None
     permalink: str | None = None
     link_id: str | None = None
+    score: Any = None
 
     def __post_init__(self) -> None:
         if self.body is None and self.title is None:
@@ -35,9 +38,13 @@ def to_post(thing: Thing) -> Post:
     bare_id = thing.id.removeprefix(prefix)
     author = None if thing.author in _PLACEHOLDERS else thing.author
     created_at = read_time(thing.created_utc)
-    return Post(
-        SOURCE, prefix + bare_id, unescape(text), created_at, author, None, _link(thing, bare_id)
+    post = Post(SOURCE, prefix + bare_id, unescape(text), created_at, author)
+    post.url, post.likes, post.reply = (
+        _link(thing, bare_id),
+        read_count(thing.score),
+        prefix == "t1_",
     )
+    return post
 
 
 def _link(thing: Thing, bare_id: str) -> str | None:

@@ -1,5 +1,6 @@
 """X API v2: stream lines, search pages, and posts flattened as twarc2 does it."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -15,6 +16,7 @@ from monitor.formats.parsing import (
     ShortId,
     read_time,
     unescape,
+    with_reach,
 )
 from monitor.records import Event, Post
 from monitor.times import EPOCH, MILLISECOND
@@ -22,12 +24,24 @@ from monitor.times import EPOCH, MILLISECOND
 SOURCE = "x"
 LINK = "https://x.com/i/status/"
 _ID_EPOCH_MS = 1_288_834_974_657
+_X_META = re.compile(rb'"(result_count|newest_id|total_tweet_count)"')
 _FIRST_TIMED_ID = 10**14  # ids were a plain count until November 2010
+
+
+class Metrics(Struct, gc=False):
+    like_count: Any = None
+    retweet_count: Any = None
+    repost_count: Any = None
+    followers_count: Any = None
 
 
 class User(Struct, gc=False):
     id: str | None = None
     username: str | None = None
+    public_metrics: Metrics | None = None
+
+
+_NO_METRICS, _NOBODY = Metrics(), User()
 
 
 class Note(Struct, gc=False):
@@ -58,6 +72,7 @@ class Tweet(Struct, gc=False):
     note_post: Note | None = None
     referenced_tweets: tuple[Reference, ...] | None = None
     referenced_posts: tuple[Reference, ...] | None = None
+    public_metrics: Metrics | None = None
 
 
 class FlatTweet(Tweet, gc=False):
@@ -133,14 +148,22 @@ def events(message: Page) -> list[Event]:
     if not message.data:
         return [NOT_A_POST]
     items = [message.data] if isinstance(message.data, Tweet) else map(_parse_item, message.data)
-    handles, originals = _index(message.includes)
+    users, originals = _index(message.includes)
     found: list[Event] = []
     for item in items:
         try:
-            found.append(_to_post(item, handles, originals) if isinstance(item, Tweet) else item)
+            found.append(_to_post(item, users, originals) if isinstance(item, Tweet) else item)
         except Malformed as error:
             found.append(error.skipped())
     return found
+
+
+def is_page(reply: dict[str, Raw]) -> bool:
+    """Other programs wrap their records in `data` too, and add a `meta` of their own."""
+    if "includes" in reply or "__twarc" in reply or _X_META.search(reply.get("meta", b"")):
+        return True
+    first = parsing.parse(list[Raw], reply["data"])[:1]
+    return all(isinstance(t, Tweet) and time_of(t.id) for t in map(_parse_item, first))
 
 
 def from_line(line: Line) -> Post:
@@ -150,7 +173,7 @@ def from_line(line: Line) -> Post:
     history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids
     if (
         not (line.includes or tweet.referenced_tweets or tweet.referenced_posts)
-        and not (tweet.note_tweet or tweet.note_post)
+        and not (tweet.note_tweet or tweet.note_post or tweet.public_metrics)
         and (not history or history[0] == tweet.id)
         and moment is not None
         and moment.tzinfo is UTC
@@ -161,7 +184,7 @@ def from_line(line: Line) -> Post:
 
 
 def from_flat(tweet: FlatTweet) -> Post:
-    return _to_post(tweet, {tweet.author_id: tweet.author.username} if tweet.author else {}, {})
+    return _to_post(tweet, {tweet.author_id: tweet.author} if tweet.author else {}, {})
 
 
 def build_post(
@@ -201,25 +224,30 @@ def _parse_item(item: Raw) -> Tweet | Event:
         return error.skipped()
 
 
-Handles = dict[str | None, str | None]
+Users = dict[str | None, User]
 Originals = dict[str | None, Reference]
 
 
-def _index(includes: Includes | None) -> tuple[Handles, Originals]:
+def _index(includes: Includes | None) -> tuple[Users, Originals]:
     if includes is None:
         return {}, {}
-    handles = {user.id: user.username for user in includes.users}
-    return handles, {original.id: original for original in includes.tweets + includes.posts}
+    users = {user.id: user for user in includes.users}
+    return users, {original.id: original for original in includes.tweets + includes.posts}
 
 
-def _to_post(tweet: Tweet, handles: Handles, originals: Originals) -> Post:
-    text = _whole_text(tweet)
+def _to_post(tweet: Tweet, users: Users, originals: Originals) -> Post:
+    text, repost, reply = _whole_text(tweet), False, False
     for reference in tweet.referenced_tweets or tweet.referenced_posts or ():
+        reply |= reference.type == "replied_to"
         if reference.type in ("retweeted", "reposted"):
-            text = _whole_text(originals.get(reference.id, reference)) or text
+            text, repost = _whole_text(originals.get(reference.id, reference)) or text, True
     history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or (tweet.id,)
-    author = handles.get(tweet.author_id) or tweet.author_id
-    return build_post(tweet.id, history[0], text, tweet.created_at, author, tweet.lang)
+    user = users.get(tweet.author_id) or _NOBODY
+    author = user.username or tweet.author_id
+    post = build_post(tweet.id, history[0], text, tweet.created_at, author, tweet.lang)
+    own, fans = tweet.public_metrics or _NO_METRICS, user.public_metrics or _NO_METRICS
+    shares = own.repost_count if own.retweet_count is None else own.retweet_count
+    return with_reach(post, own.like_count, shares, fans.followers_count, repost, reply)
 
 
 def _whole_text(tweet: Tweet | Reference) -> str:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from msgspec import Struct, field
 
 from monitor.formats import x
-from monitor.formats.parsing import NOT_A_POST, Malformed, ShortId, checked_id
+from monitor.formats.parsing import NOT_A_POST, Malformed, ShortId, checked_id, with_reach
 from monitor.records import Deletion, Event, Post
 
 
@@ -13,6 +15,8 @@ class User(Struct, gc=False):
     screen_name: str | None = None
     username: str | None = None
     id_str: str | None = None
+    followers_count: Any = None
+    followersCount: Any = None
 
 
 class Wording(Struct, kw_only=True, gc=False):
@@ -44,6 +48,9 @@ class Status(Wording, kw_only=True, gc=False):
     retweeted_status: Wording | None = None
     edit_history: History | None = None
     edit_info: EditInfo | None = None
+    favorite_count: Any = None
+    retweet_count: Any = None
+    in_reply_to_status_id_str: Any = None
 
     def __post_init__(self) -> None:
         if self.whole() is None or (self.user is None and self.full_text is None):
@@ -84,6 +91,9 @@ class Scraped(ScrapedWording, kw_only=True, gc=False):
     user: User | None = None
     lang: str | None = None
     original: ScrapedWording | None = field(default=None, name="retweetedTweet")
+    likeCount: Any = None
+    retweetCount: Any = None
+    inReplyToTweetId: Any = None
 
     def __post_init__(self) -> None:
         if not self.kind.startswith("snscrape.modules.twitter."):
@@ -92,10 +102,14 @@ class Scraped(ScrapedWording, kw_only=True, gc=False):
 
 def from_status(status: Status) -> Post:
     text = (status.retweeted_status or status).whole() or status.whole() or ""
-    author = (status.user.screen_name or status.user.id_str) if status.user else None
-    return x.build_post(
+    user = status.user or User()
+    author = user.screen_name or user.id_str
+    post = x.build_post(
         status.id_str, status.first_id(), text, status.created_at, author, status.lang
     )
+    counts = status.favorite_count, status.retweet_count, user.followers_count
+    repost = status.retweeted_status or text.startswith("RT @")  # an archive tells it no other way
+    return with_reach(post, *counts, repost, status.in_reply_to_status_id_str)
 
 
 def from_archive(entry: ArchiveEntry) -> Post:
@@ -113,6 +127,7 @@ def from_scraped(item: Scraped) -> Event:
     text = wording.raw_content or wording.content or item.raw_content or item.content
     if not item.id or text is None:
         raise Malformed("a tweet needs an id and a text")
-    author = item.user.username if item.user else None
-    post_id = checked_id(str(item.id))
-    return x.build_post(post_id, post_id, text, item.date, author, item.lang)
+    user, post_id = item.user or User(), checked_id(str(item.id))
+    post = x.build_post(post_id, post_id, text, item.date, user.username, item.lang)
+    counts = item.likeCount, item.retweetCount, user.followersCount
+    return with_reach(post, *counts, item.original, item.inReplyToTweetId)

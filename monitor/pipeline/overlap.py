@@ -83,9 +83,25 @@ def in_process(items: Iterable[T], kind: type[T], stop: Event) -> Iterator[Itera
     child = context.Process(target=_send, args=(items, far, near, stop))
     child.start()
     far.close()
+    done = Event()
+
+    def pass_on_stop() -> None:
+        """The child may have been suspended, even halfway through a message."""
+        told = False
+        while not done.wait(0.05):
+            if stop.is_set() and child.pid:
+                with suppress(ConnectionError, ProcessLookupError):  # it has finished already
+                    os.kill(child.pid, signal.SIGCONT)
+                    if not told:
+                        told = True
+                        near.send_bytes(b"")
+
+    (messenger := Thread(target=pass_on_stop, daemon=True)).start()
     try:
-        yield _receive(near, kind, stop)
+        yield _receive(near, kind)
     finally:
+        done.set()
+        messenger.join()
         child.kill()
         child.join()
 
@@ -118,18 +134,9 @@ def _send(items: Iterable[object], pipe: Connection, parents_end: Connection, st
         pipe.send(failure)
 
 
-def _receive(pipe: Connection, kind: type[T], stop: Event) -> Iterator[T]:
-    decoder, told_to_stop = msgspec.msgpack.Decoder(kind), False
+def _receive(pipe: Connection, kind: type[T]) -> Iterator[T]:
     try:
-        while True:
-            if stop.is_set() and not told_to_stop:
-                told_to_stop = True
-                with suppress(ConnectionError):  # it has finished already
-                    pipe.send_bytes(b"")
-            if pipe.poll(0.1):
-                if not (message := pipe.recv_bytes()):
-                    break
-                yield decoder.decode(message)
+        yield from map(msgspec.msgpack.Decoder(kind).decode, iter(pipe.recv_bytes, b""))
         failure = pipe.recv()
     except (EOFError, OSError):
         raise MonitorError("the reading process was killed: run the command again") from None

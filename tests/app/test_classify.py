@@ -1,9 +1,13 @@
+import csv
 import json
+from datetime import datetime
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from monitor import MonitorError, classify
+from monitor.exporting import render
 
 TEXTS = ["Love the new Acme", "Angry Birds is awful", "nothing here", ""]
 
@@ -26,3 +30,33 @@ def test_a_string_a_column_and_a_table_are_read_as_lists_are():
 def test_what_is_not_text_is_refused(texts):
     with pytest.raises(MonitorError, match=r"strings|no column of text"):
         classify(texts)
+
+
+def test_a_csv_file_comes_back_cell_for_cell_with_the_verdicts(monitor):
+    lines = [
+        "score;Tweet;note",
+        "-1;@acme awful, I hate it;=A1",
+        "2;;no text",
+        "3;too;many;cells",
+        "4;I love it, wonderful;007",
+    ]
+    Path("in.csv").write_text("\n".join(lines))
+    monitor("classify", "--file", "in.csv", "--output", "in.csv")
+    header, *rows = csv.reader(Path("in.csv").read_text().splitlines(), delimiter=";")
+    assert header[3:] == ["sentiment", "confidence", "monitor_score"]
+    assert [";".join(row[:3]) for row in [header, *rows]] == lines
+    assert [row[3] for row in rows] == ["negative", "", "", "positive"]
+
+
+@pytest.mark.parametrize("form", ["xlsx", "parquet", "jsonl"])
+def test_a_table_keeps_its_rows_columns_and_types(form):
+    when = "2027-01-02" if form == "jsonl" else datetime(2027, 1, 2, 9)
+    rows = [[7, when, "I love it, wonderful"], [8, when, ""], [9, when, "I hate it, awful"]]
+    Path("in").write_bytes(b"".join(render(form, ["n", "when", "words"], [rows])))
+    found = classify(file="in", text_field="words", explain=True)
+    assert [list(row.values())[:3] for row in found] == rows
+    assert [row["sentiment"] for row in found] == ["positive", None, "negative"]
+
+
+def test_a_files_name_is_not_scored(monitor):
+    assert "classify --file posts.csv" in monitor("classify", "posts.csv", status=2).stderr

@@ -16,10 +16,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from monitor.app.replay import replay, scope_of
-from monitor.config import load_settings
+from monitor.app.replay import replay
 from monitor.errors import MonitorError
-from monitor.sources.file import FileOptions, memory
+from monitor.sources.file import memory
 from tests.formats import samples
 from tests.sources.file.reading import jsonl, said
 from tests.support import dump
@@ -101,7 +100,7 @@ def test_a_repeat_doubles_nothing_and_other_records_do_not_collide(form):
 
     assert run("hello", "good", "good") == {"stored": 3}
     assert run("hello", "good", "good") == {"duplicate": 3}
-    assert run("hi", "good", "good") == {"stored": 3}
+    assert run("hi", "good", "good", "good") == {"stored": 2, "duplicate": 2}
     assert run("hello", "bad", "worse") == {"stored": 2, "duplicate": 1}
 
 
@@ -156,16 +155,17 @@ def test_an_interrupt_leaves_no_thread_following_the_file():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks a reader")
-def test_the_command_forks_before_the_model_loads_and_needs_no_pandas():
+@pytest.mark.parametrize("option", ["--no-referee", "--referee"])
+def test_the_command_forks_before_the_model_loads_and_needs_no_pandas(option):
     Path("feed").write_bytes(said("good"))
-    script = """
+    script = f"""
 import os, sys
 sys.modules["pandas"] = None
 def report():
     print(len(os.listdir("/proc/self/task")), "monitor.sentiment.vote.ensemble" in sys.modules)
     sys.stdout.flush()
 os.register_at_fork(before=report)
-sys.argv, sys.stderr = ["monitor", "replay", "feed"], open("said", "w")
+sys.argv, sys.stderr = ["monitor", "replay", "feed", "{option}"], open("said", "w")
 os.dup2(sys.stderr.fileno(), 2)
 from monitor.cli import main
 main()
@@ -190,8 +190,3 @@ main()
 def test_a_mistake_raises_a_monitor_error(source, options, message):
     with pytest.raises(MonitorError, match=message):
         replay(source, **options)
-
-
-def test_positions_are_saved_under_the_scope_that_the_first_release_used():
-    options = FileOptions(text_field="words", date_order="dmy", encoding="cp1252", follow=True)
-    assert scope_of(load_settings(keywords=["acme"]), options) == "f1e08bd8e3ce788b"

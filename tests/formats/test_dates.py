@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.formats.parsing import Malformed, Misread, read_time
+from monitor.times import TimeReader
 
 MOMENT = datetime(2027, 1, 25, 14, 30, tzinfo=UTC)
 SECONDS = int(MOMENT.timestamp())
@@ -22,6 +23,14 @@ SECONDS = int(MOMENT.timestamp())
         *("January 25th, 2027 at 2:30 PM", "25-Jan-27 14:30", "2:30 PM · Jan 25, 2027"),
         *("2027/1/25 14:30", "25.01.2027 14:30", "25/01/2027 14:30", "1/25/27 2:30 p.m."),
         *("20270125T143000Z", "20270125143000", "202701251430", "46412.604166667"),
+        *("2027-01-25 14.30", "25-01-2027 14.30", "25.01.2027 14.30.00", "25/01/2027 2.30 PM"),
+        *("25-Jan-2027 02:30PM", "Jan 25, 2027 - 14:30", "Mon Jan 25 06:30:00 PST 2027"),
+        *(
+            "25.01.27, 14:30",
+            "2027.01.25 14:30",
+            "2027-01-25 14:30 +0000",
+            "2027-01-25T14:30:00,0Z",
+        ),
         *(SECONDS, float(SECONDS), str(SECONDS), f"{SECONDS}.0"),
         *(SECONDS * 10**3, str(SECONDS * 10**3), SECONDS * 10**6, SECONDS * 10**9),
     ],
@@ -43,8 +52,8 @@ def test_an_empty_value_is_no_time(value):
 def test_only_the_user_tells_the_day_from_the_month():
     with pytest.raises(Misread, match="--date-order"):
         read_time("01/02/2027")
-    assert read_time("01/02/2027", "dmy").month == 2
-    assert read_time("01/02/2027", "mdy").month == 1
+    assert read_time("01/02/2027", TimeReader("dmy")).month == 2
+    assert read_time("01/02/2027", TimeReader("mdy")).month == 1
     assert read_time("02/02/2027").month == 2
 
 
@@ -52,7 +61,16 @@ def test_only_the_user_tells_the_day_from_the_month():
     "value",
     [
         *("soon", "09:00", "2027-13-01", "2027-01-25 14:30 IST", "1.79889E+09", "Jan 2027"),
-        *("2027", 2027, 202701, "2027-01-25 14.30", "2027-01-25 14-05", "2027-01-25 13:30 AM"),
+        *(
+            "2027",
+            2027,
+            202701,
+            "Monday",
+            "may",
+            "25 January",
+            "2027-01-25 14-05",
+            "2027-01-25 13:30 AM",
+        ),
         "2027-01-25 +01:00",
         *("0001-01-01T00:00:00+01:00", True, [1], 10**40, float("inf"), "13/25/2027"),
     ],
@@ -64,7 +82,7 @@ def test_anything_else_is_refused_and_never_guessed(value):
 
 def test_a_date_against_the_given_order_stops_the_file():
     with pytest.raises(Misread, match="pass --date-order mdy"):
-        read_time("01/25/2027", "dmy")
+        read_time("01/25/2027", TimeReader("dmy"))
 
 
 @given(st.text("0123456789-/:. TZ+JANPM²") | st.text() | st.integers() | st.floats())

@@ -63,9 +63,29 @@ def test_ids_stay_exact_and_rounded_ones_are_not_trusted(given_id, post_id):
 
 
 def test_small_ids_beside_an_author_id_do_not_make_a_post_from_x():
-    assert decode({"id": "1", "text": "&amp;", "author_id": "5"}) == Post(
-        "file", "1", "&amp;", author="5"
-    )
+    assert decode({"id": "1", "text": "a", "author_id": "5"}) == Post("file", "1", "a", author="5")
+
+
+@pytest.mark.parametrize("item", [{"id": "1", "text": "a"}, {"id": 1, "content": "a"}])
+def test_data_beside_a_meta_of_another_program_is_no_page_from_x(item):
+    assert decode({"data": [item], "meta": {"page": 1}}) == Post("file", "1", "a")
+
+
+@pytest.mark.parametrize("field", ["chat.rooms.said.body.words", "body.words"])
+def test_the_text_field_reaches_into_any_nested_list(field):
+    said = [{"id": n, "body": {"words": words}} for n, words in enumerate("ab")]
+    record = {"about": {"id": 9}, "chat": {"rooms": [{"said": said[:1]}, {"said": said[1:]}]}}
+    posts = decode_line(json.dumps(record).encode(), text_field=field)
+    assert posts == [Post("file", "0", "a"), Post("file", "1", "b")]
+
+
+def test_a_title_beside_a_list_of_posts_is_no_post():
+    assert decode({"title": "My export", "comments": [{"text": "b"}]}).text == "b"
+
+
+def test_records_nested_too_deep_are_refused():
+    event = decode(b'{"parent": ' * 200 + b'{"text": "a"}' + b"}" * 200)
+    assert "nested more than 100 deep" in event.problem
 
 
 def test_two_files_that_name_a_platform_and_count_from_1_share_no_id():
@@ -129,7 +149,7 @@ def test_records_inside_a_wrapper_are_read():
         (b"[1]", "expected `object`"),
         (b'{"text": 5}', "not a string"),
         (b'{"text": {"0": "a", "1": "b"}}', "orient='records'"),
-        (b'{"data": {"id": "1", "text": 5}}', "data.text"),
+        (b'{"data": {"id": "1", "text": 5}}', "not a string"),
         (b'{"text": "a \\ud83d"}', "lone surrogate"),
         (b'{"text": "\\ude00 and more words"}', "lone surrogate"),
         (b'{"text": "caf\xe9"}', "--encoding"),

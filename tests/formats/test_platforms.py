@@ -2,6 +2,7 @@ import json
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import astuple
 
 from monitor.formats import bluesky, mastodon, x
 from monitor.formats.markup import visible_text
@@ -27,7 +28,6 @@ def decode(record):
 @pytest.mark.parametrize(
     ("form", "author", "lang", "identity"),
     [
-        (samples.plain, "al", "en", ("file", "1", None)),
         (samples.x_stream, "501", "en", ON_X),
         (samples.tweet, "501", "en", ON_X),
         (samples.x_expanded, "al", "en", ON_X),
@@ -44,7 +44,59 @@ def decode(record):
 )
 def test_each_format_gives_the_post_that_a_reader_saw(form, author, lang, identity):
     source, post_id, url = identity
-    assert decode(form(0, TEXT)) == Post(source, post_id, TEXT, START, author, lang, url)
+    assert astuple(decode(form(0, TEXT)))[:7] == (source, post_id, TEXT, START, author, lang, url)
+
+
+def reach(post):
+    return post.likes, post.reposts, post.followers, post.repost, post.reply
+
+
+V1 = {"favorite_count": 9, "retweet_count": "4", "user": {"followers_count": 12}}
+SCRAPED = {"likeCount": 9, "retweetCount": 4, "user": {"followersCount": 12}}
+STATUS_COUNTS = {"favourites_count": 9, "reblogs_count": 4, "account": {"followers_count": 12}}
+FLAT = {"likes": "9", "retweet_count": 4.0, "user_followers": "12"}
+
+
+@pytest.mark.parametrize(
+    ("record", "as_reply", "as_repost"),
+    [
+        (
+            samples.twarc_flat(0, "a"),
+            {"referenced_tweets": [{"type": "replied_to"}]},
+            {"referenced_tweets": [{"type": "retweeted"}]},
+        ),
+        (samples.x_v1(0, "a") | V1, {"in_reply_to_status_id_str": "7"}, {"text": "RT @bo: a"}),
+        (samples.snscrape(0, "a") | SCRAPED, {"inReplyToTweetId": 7}, {"retweetedTweet": {}}),
+        (
+            samples.mastodon(0, "a") | STATUS_COUNTS,
+            {"in_reply_to_id": "7"},
+            {"reblog": {"content": "b"}},
+        ),
+        (samples.plain(0, "a") | FLAT, {"in_reply_to_status_id": 7}, {"is_retweet": "TRUE"}),
+        (samples.plain(0, "a") | FLAT, {"is_reply": True}, {"text": "RT @bo: a"}),
+    ],
+)
+def test_each_format_tells_a_posts_reach(record, as_reply, as_repost):
+    assert reach(decode(record)) == (9, 4, 12, False, False)
+    assert reach(decode(record | as_reply)) == (9, 4, 12, False, True)
+    assert reach(decode(record | as_repost)) == (None, None, 12, True, False)
+
+
+def test_reddit_and_jetstream_tell_a_reply():
+    assert reach(decode(samples.reddit_comment(0, "a"))) == (3, None, None, False, True)
+    event = samples.jetstream_v1(0, "a")
+    assert not decode(event).reply
+    event["commit"]["record"]["reply"] = {"parent": {}}
+    assert decode(event).reply
+
+
+@pytest.mark.parametrize(
+    ("written", "count"),
+    [("1,234", 1234), ("1.2K", 1200), ("3M", 3_000_000), ("0", 0), (0.0, 0), (-1, None)]
+    + [(odd, None) for odd in ("", "many", 10**30, [1], True)],
+)
+def test_a_count_is_read_as_people_write_it_and_never_spoils_the_post(written, count):
+    assert decode({"text": "a", "likes": written}).likes == count
 
 
 CUT = "RT @al: Acme looked lovely at first…"
@@ -128,7 +180,10 @@ def test_a_bad_post_on_a_page_costs_only_itself():
         {"errors": [{"title": "operational-disconnect"}]},
         {"meta": {"result_count": 0}},
         {"data": [], "meta": {}},
-        {"data": [{"start": "2027-01-02T09:00:00Z", "tweet_count": 3}], "meta": {}},
+        {
+            "data": [{"start": "2027-01-02T09:00:00Z", "tweet_count": 3}],
+            "meta": {"total_tweet_count": 3},
+        },
         {"limit": {"track": 12}},
         {"_type": "snscrape.modules.twitter.Tombstone", "id": 1, "text": "gone"},
         {"did": "did:plc:al", "time_us": 1, "kind": "identity", "identity": {}},

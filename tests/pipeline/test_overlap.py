@@ -63,6 +63,24 @@ def test_a_stop_reaches_the_child_and_what_it_read_still_arrives():
 
 
 @forks
+@pytest.mark.timeout(60)
+def test_a_stop_reaches_a_child_that_was_suspended():
+    stop = Event()
+
+    def suspended():
+        yield os.getpid()
+        os.kill(os.getpid(), signal.SIGSTOP)
+        stop.wait()
+
+    with in_process(suspended(), int, stop) as items:
+        child = next(items)
+        stop.set()
+        assert list(items) == []
+    with pytest.raises(ProcessLookupError):
+        os.kill(child, 0)
+
+
+@forks
 def test_a_killed_child_is_not_taken_for_the_end():
     def dying():
         yield 1

@@ -4,13 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import filterfalse
 
 from msgspec import Raw, Struct
 
+from monitor.formats.decoder import LISTS
 from monitor.formats.parsing import Malformed, parse
 from monitor.sources.file.scanner import Chunk, whole_lines
 
 _BETWEEN = re.compile(rb"[\s,;\[\]]*")
+LIST_OPENING = rb'(?<!\\)"(?:%b)"\s*:\s*\[' % "|".join(LISTS).encode()
+_BETWEEN_LISTS = re.compile(rb"(?s)(?:[\s,]++|\].*?%b)*" % LIST_OPENING)
 _OPENING = re.compile(rb'\{\s*"[^"]{0,100}"')
 _STRING = rb'"(?:[^"\\\n]++|\\.?)*+"?'
 _NEXT_BRACE = re.compile(rb'(?:[^"{}]++|' + _STRING + rb")*+([{}])")
@@ -24,19 +28,24 @@ class JsonLines:
 
     def split(self, buffer: bytes, *, last: bool, single: bool) -> Chunk:
         lines, size = whole_lines(buffer, last, single)
-        return Chunk(lines, size, len(lines) - last, int)
+        if not (blank := sum(map(bytes.isspace, lines))):
+            return Chunk(lines, size, len(lines) - last, int)
+        kept = list(filterfalse(bytes.isspace, lines))
+        numbers = cache(lambda: [n for n, line in enumerate(lines) if not line.isspace()])
+        return Chunk(kept, size, len(lines) - last, lambda index: numbers()[index], blank)
 
 
 class JsonArray(Struct):
     start: int
+    wrapped: bool = False  # the list is in an object, whose other members are passed over
     by_line = False
 
     def split(self, buffer: bytes, *, last: bool, single: bool) -> Chunk:
         records: list[bytes | Raw] = []
-        at = _skip(buffer, 0)
+        at = self._skip(buffer, 0, last)
         if not single:
             at = _take_many(buffer, at, records)
-        while at < len(buffer) and not (single and records):
+        while at < len(buffer) and not (single and records) and buffer[at] != ord("]"):
             if (end := _end_of_element(buffer, at)) is None and not last:
                 break
             if end is None and len(pieces := _cut_at_openings(buffer, at)) > 1:
@@ -44,14 +53,15 @@ class JsonArray(Struct):
                     records += self.split(piece, last=True, single=False).records
             else:
                 records.append(buffer[at:end])
-            at = _skip(buffer, end or len(buffer))
+            at = self._skip(buffer, end or len(buffer), last)
         lines = cache(lambda: list(_lines_before(buffer, records)))
         return Chunk(records, at, buffer.count(b"\n", 0, at), lambda index: lines()[index])
 
-
-def _skip(buffer: bytes, at: int) -> int:
-    between = _BETWEEN.match(buffer, at)
-    return between.end() if between else at
+    def _skip(self, buffer: bytes, at: int, last: bool) -> int:
+        """Waits at the end of a wrapped list, until the next one opens or the file ends."""
+        between = (_BETWEEN_LISTS if self.wrapped else _BETWEEN).match(buffer, at)
+        at = between.end() if between else at
+        return len(buffer) if last and buffer.startswith(b"]", at) else at
 
 
 def _take_many(buffer: bytes, at: int, records: list[bytes | Raw]) -> int:

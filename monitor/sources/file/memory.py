@@ -1,7 +1,7 @@
 """A DataFrame is read as the CSV file that it would be saved as, and dicts as JSON lines."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from itertools import islice
 from numbers import Integral
@@ -24,13 +24,15 @@ _MISSING = ("nan", "NaT", "<NA>")
 
 def read_memory(source: Iterable[Any], options: FileOptions, stop: Event) -> Iterator[Batch]:
     size = _PACED_ROWS if options.speed else _ROWS
-    if is_frame(source):
-        name, blocks = "the DataFrame", _as_csv(source, size)
-    else:
-        name, blocks = "the source", _as_json(iter(source), size)
+    name = "the DataFrame" if is_frame(source) else "the source"
+
+    def blocks() -> Iterator[bytes]:
+        return until(stop, (_as_csv if is_frame(source) else _as_json)(source, size))
+
     options = msgspec.structs.replace(options, encoding="utf-8")
+    batches = read_stream(blocks(), name, options, blocks if isinstance(source, Sized) else None)
     with suppress(Stopped):
-        yield from pace(read_stream(until(stop, blocks), name, options), options.speed, stop)
+        yield from pace(batches, options.speed, stop)
 
 
 def is_frame(source: object) -> bool:
@@ -45,7 +47,8 @@ def _as_csv(frame: Any, size: int) -> Iterator[bytes]:
         yield text.encode(errors="surrogatepass")
 
 
-def _as_json(records: Iterator[object], size: int) -> Iterator[bytes]:
+def _as_json(source: Iterable[object], size: int) -> Iterator[bytes]:
+    records = iter(source)
     while True:
         lines: list[bytes] = []
         try:

@@ -1,6 +1,7 @@
 """What the user may say about the files to replay."""
 
 import math
+import re
 
 from monitor.errors import UsageError
 from monitor.formats.fields import Fields
@@ -8,6 +9,7 @@ from monitor.formats.fields import Fields
 
 class FileOptions(Fields, frozen=True):
     encoding: str | None = None  # UTF-8 if None; a byte-order mark overrules it
+    sheet: str | None = None
     follow: bool = False
     speed: float | None = None  # seconds of event time to each real second
 
@@ -16,6 +18,8 @@ class FileOptions(Fields, frozen=True):
             raise UsageError(f"--date-order must be dmy or mdy, not {self.date_order!r}")
         if self.text_field == "":
             raise UsageError("--text-field is empty: name the column or key that holds the text")
+        if self.time_format and not re.search("%[YyG]", self.time_format):
+            raise UsageError("--time-format needs a year, as in '%d.%m.%Y %Hh%M'")
         if self.speed is not None and not 0 < self.speed < math.inf:
             raise UsageError("--speed must be above 0: 60 plays an hour in a minute")
         try:

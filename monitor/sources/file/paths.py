@@ -10,7 +10,10 @@ from pathlib import Path
 from threading import Event
 from typing import Literal
 
+from msgspec.structs import replace
+
 from monitor.errors import MonitorError
+from monitor.formats.survey import NoColumn
 from monitor.records import Batch
 from monitor.sources.file.layouts import NoPosts
 from monitor.sources.file.options import FileOptions
@@ -20,7 +23,8 @@ from monitor.sources.file.streams import STDIN, Stopped, display_name, is_pipe, 
 
 POLL_SECONDS = 0.1
 _PACKED = re.compile(r"(\.(gz|bz2|xz|zst|zstd|\d+))*$")  # with the numbers that rotation adds
-_FEEDS = {".jsonl", ".ndjson", ".json", ".csv", ".tsv"}
+_FEEDS = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet"}
+_HIDDEN = (".", "~$")  # the latter: Excel has the workbook open
 _MAYBE_FEEDS = {"", ".js", ".txt", ".log", ".tab", ".jl", ".jsonlines"}
 
 log = logging.getLogger(__name__)
@@ -56,7 +60,9 @@ def _list_files(paths: Sequence[str]) -> dict[str, Promise]:
                 continue
             for parent, folders, names in os.walk(path, onerror=refuse):
                 folders[:] = sorted(n for n in folders if not n.startswith((".", "__MACOSX")))
-                files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+                files = (
+                    Path(parent, name) for name in sorted(names) if not name.startswith(_HIDDEN)
+                )
                 for file in filter(Path.is_file, files):
                     found.setdefault(str(file), _promise(file))
     return found
@@ -100,11 +106,12 @@ class _Files:
             log.info("passing over %s: name it on the command line to read it", display_name(path))
             return
         try:
-            for batch in read_file(path, self._options, self._positions, self._stop):
+            options = replace(self._options, guess=promise == "feed")
+            for batch in read_file(path, options, self._positions, self._stop):
                 self._found_feed |= batch is not None
                 yield batch
         except MonitorError as error:
-            passed_over = isinstance(error, NoPosts) and promise == "maybe"
+            passed_over = isinstance(error, NoPosts | NoColumn) and promise == "maybe"
             if not passed_over:
                 self._failures[path] = error
             # A followed file is tried again whenever it changes, and may fail alike each time.

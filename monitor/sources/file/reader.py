@@ -5,7 +5,11 @@ A bad record is skipped. A file that is being misread fails, and leaves no trace
 
 import logging
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from math import inf
 from pathlib import Path
 from threading import Event as Flag
 from typing import Any
@@ -13,19 +17,19 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
 
 from monitor.errors import MonitorError
-from monitor.formats.decoder import Decoder, open_object
-from monitor.formats.fields import list_names, locate, normalise
-from monitor.formats.parsing import Malformed, Misread, NotUtf8, Origin, parse
+from monitor.formats.decoder import Decoder
+from monitor.formats.identity import Copies
+from monitor.formats.parsing import Malformed, Misread, NotUtf8, Origin
 from monitor.formats.plain import Plain, Rows
-from monitor.records import Batch, Checkpoint, Event, Outcome, Post, Skipped
-from monitor.sources.file.layouts import NoPosts, find_layout
+from monitor.records import Batch, Checkpoint, Event, Outcome, Skipped
+from monitor.sources.file.layouts import NoPosts, find_columns, find_layout
 from monitor.sources.file.options import FileOptions
-from monitor.sources.file.scanner import Mark, Scanner
+from monitor.sources.file.scanner import Layout, Mark, Scanner
 from monitor.sources.file.streams import display_name, is_pipe, open_blocks
 from monitor.sources.file.table import Table
+from monitor.times import DateOrder, TimeReader
 
 FEED = "replay"
 # A file is given up if it opens with this many malformed records, or records, and no post.
@@ -35,11 +39,12 @@ _ATTRIBUTES = {"time": "created_at", "author": "author", "lang": "lang", "url": 
 
 log = logging.getLogger(__name__)
 
+Reopen = Callable[[], Iterator[bytes]]  # the same blocks again, from the start
+
 
 class Position(Struct, omit_defaults=True):
     mark: Mark
-    records: int  # before the mark, blank ones aside
-    id_prefix: str
+    counted: bool = False  # posts before the mark have no id, so their copies must be counted
     tail: "Position | None" = None  # past a last record with no newline, which may yet grow
     stamp: str = ""  # the file as it was when read to its end
 
@@ -49,7 +54,7 @@ class _Changed(Exception):
 
 
 def read_file(
-    path: str, options: FileOptions, positions: dict[str, str], stop: Flag, edited: bool = False
+    path: str, options: FileOptions, positions: dict[str, str], stop: Flag
 ) -> Iterator[Batch | None]:
     """None says that nothing new has come. `positions` is kept up to date."""
     name = display_name(path)
@@ -59,59 +64,43 @@ def read_file(
         return
     key, stamp = os.fsencode(Path(path).resolve()).decode(errors="backslashreplace"), stamp_of(path)
     try:
-        saved = None if edited else msgspec.json.decode(positions.get(key, ""), type=Position)
+        saved = msgspec.json.decode(positions.get(key, ""), type=Position)
     except msgspec.DecodeError:  # which only costs reading the file again
         saved = None
     if saved and saved.stamp == stamp and not options.follow:
         log.info("%s was already read with these settings, and has not changed", name)
         yield Batch([], Checkpoint(FEED, bytes_read=Path(path).stat().st_size))
         return
+
+    def reopen() -> Iterator[bytes]:
+        with open_blocks(path, replace(options, follow=False, speed=None), stop) as (blocks, _):
+            yield from blocks
+
     with open_blocks(path, options, stop) as (blocks, tell):
         scanner, reported = Scanner(blocks, name), 0
         try:
-            for step in _Reading(scanner, options, piped=False, edited=edited).steps(saved, stamp):
+            for step in _Reading(scanner, options, reopen).steps(saved, stamp):
                 if step is None:
                     yield None
                     continue
                 positions[key] = msgspec.json.encode(step[1]).decode()
-                before, reported = reported, tell()
+                before, reported = reported, int(stamp.split(":")[1]) if step[1].stamp else tell()
                 yield Batch(step[0], Checkpoint(FEED, {key: positions[key]}, [], reported - before))
         except _Changed:
             log.info("%s has changed: reading it from its start", name)
-            yield from read_file(path, options, positions, stop, edited=True)
+            del positions[key]
+            yield from read_file(path, options, positions, stop)
         except NoPosts:
             if not (options.follow and scanner.ended and stamp != stamp_of(path)):  # not rotated
                 raise
 
 
-def read_stream(blocks: Iterator[bytes], name: str, options: FileOptions) -> Iterator[Batch | None]:
-    """The same for what can be read only once, and so has no position."""
-    for step in _Reading(Scanner(blocks, name), options, piped=True).steps(None, ""):
+def read_stream(
+    blocks: Iterator[bytes], name: str, options: FileOptions, reopen: Reopen | None = None
+) -> Iterator[Batch | None]:
+    """The same for what has no position, and perhaps can be read only once."""
+    for step in _Reading(Scanner(blocks, name), options, reopen).steps(None, ""):
         yield Batch(step[0], Checkpoint(FEED)) if step else None
-
-
-def read_records(
-    path: str, header: Collection[str], encoding: str | None = None
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each record with its line, under normalised keys. A table has a column named in `header`."""
-    with open_blocks(path, FileOptions(encoding=encoding), Flag()) as (blocks, _):
-        scanner = Scanner(blocks, display_name(path))
-        while not (layout := find_layout(scanner, list(map(normalise, header)))):
-            pass
-        for records, line_of in filter(None, scanner.chunks(layout)):
-            for index, record in enumerate(records):
-                try:
-                    if isinstance(record, Malformed):
-                        raise record
-                    if isinstance(layout, Table):
-                        values = dict(zip(layout.names, record, strict=True))
-                    else:
-                        strict, _ = open_object(bytes(record).strip() or b"{}")
-                        values = parse(dict[str, Any], strict)
-                except Malformed as error:
-                    raise MonitorError(f"{scanner.name}:{line_of(index)}: {error}") from None
-                if values:
-                    yield line_of(index), {normalise(key): value for key, value in values.items()}
 
 
 def stamp_of(path: str) -> str:
@@ -126,44 +115,47 @@ def stamp_of(path: str) -> str:
 class _Reading:
     """One pass over a file."""
 
-    def __init__(
-        self, scanner: Scanner, options: FileOptions, piped: bool, edited: bool = False
-    ) -> None:
+    def __init__(self, scanner: Scanner, options: FileOptions, reopen: Reopen | None) -> None:
         self._scanner, self._name, self._options = scanner, scanner.name, options
-        self._piped, self._live, self._edited = piped, piped or options.follow, edited
+        self._reopen, self._live = reopen, options.follow or not reopen
+        self._layout: Layout
+        self._plain: Plain
+        self._records: Sequence[Any] = ()
         self._line_of: Callable[[int], int] = int
         self._malformed = self._undecodable = 0
         self._first_problem = self._first_undecodable = ""
-        self._origin = Origin("", self._reject)
+        times = TimeReader(options.date_order, options.time_format, cache(self._look_ahead))
+        self._copies = Copies()
+        self._origin = Origin("", self._reject, times=times, copies=self._copies)
 
     def steps(
         self, saved: Position | None, stamp: str
     ) -> Iterator[tuple[list[Event], Position] | None]:
         """Events with the position after them. They are held until a post shows it is a feed."""
         scanner, options, origin = self._scanner, self._options, self._origin
-        while not (layout := find_layout(scanner, options.text_names(), patient=self._piped)):
+        while not (layout := find_layout(scanner, options.text_names(), not options.follow)):
             yield None
-        if saved:
-            self._resume(saved)
-        columns = layout.names if isinstance(layout, Table) else []
-        self._check_columns(columns)
-        decoder, table = Decoder(options), Plain(columns, options)
+        self._layout, decoder = layout, Decoder(options)
         position, is_feed = saved, saved is not None
         held: list[Event] = []
+        if isinstance(layout, Table):
+            while not (scanner.ended or scanner.has_line_after(layout.start)):
+                scanner.fill()  # the columns are told by the first rows
+                yield None
+            self._plain = Plain(find_columns(scanner, layout, options))
+            self._line_of = list(layout.above).__getitem__
+            held = [] if saved else self._decode(layout.above_header(), decoder, origin)
+        if saved:
+            self._resume(saved)
         for chunk in scanner.chunks(layout, single=options.speed is not None):
             if chunk is None:
                 yield None
                 continue
-            (records, self._line_of), before = chunk, (origin.count, origin.id_prefix)
-            origin.id_prefix = origin.id_prefix or _id_prefix(records, columns, options)
-            if isinstance(records, Rows):
-                events = table.to_events(records, origin, 0)
-                origin.count += len(events)
-            else:
-                events = decoder.decode_all(records, origin)
-            position = Position(scanner.mark, origin.count, origin.id_prefix)
+            self._records, self._line_of = chunk
+            events = self._decode(self._records, decoder, origin)
+            position = Position(scanner.mark, bool(self._copies.runs))
             if scanner.tail_start:
-                position = Position(scanner.tail_start, *before, tail=position)
+                position = replace(position, mark=scanner.tail_start, tail=position)
             # Bad bytes among other damage are just damage. Nor do they end a stream under way.
             lenient = options.encoding or (self._live and is_feed)
             if 2 * self._undecodable > self._malformed and not lenient:
@@ -181,6 +173,25 @@ class _Reading:
             raise self._no_posts(len(held))
         yield [], replace(position, stamp=stamp)
 
+    def _decode(self, records: Sequence[Any], decoder: Decoder, origin: Origin) -> list[Event]:
+        if isinstance(records, Rows):
+            return self._plain.to_events(records, origin, 0) if records else []
+        return decoder.decode_all(records, origin)
+
+    def _read_again(self, origin: Origin, size: float = inf) -> Iterator[list[Event]]:
+        """The file's first bytes, or what is at hand of a pipe, with no fault reported."""
+        decoder, quiet = Decoder(self._options), replace(origin, reject=lambda _, e: e.skipped())
+        chunks: Iterable[Any] = [(self._records, None)]
+        if self._reopen:
+            chunks = Scanner(_first_bytes(self._reopen(), size), self._name).chunks(self._layout)
+        return (self._decode(records, decoder, quiet) for records, _ in filter(None, chunks))
+
+    def _look_ahead(self) -> set[DateOrder]:
+        probe = TimeReader()
+        with suppress(MonitorError):  # the reading itself will come to that
+            any(probe.orders for _ in self._read_again(Origin("", self._reject, times=probe)))
+        return probe.orders
+
     def _reject(self, index: int, error: Malformed) -> Skipped:
         problem = f"{self._name}:{self._line_of(index)}: {error}"
         if isinstance(error, Misread):
@@ -196,16 +207,9 @@ class _Reading:
         if not self._scanner.skip_to(saved.mark):
             raise _Changed
         reached = saved.tail if saved.tail and self._scanner.skip_tail(saved.tail.mark) else saved
-        self._origin.id_prefix, self._origin.count = reached.id_prefix, reached.records
+        if saved.counted:
+            deque(self._read_again(self._origin, reached.mark.offset), maxlen=0)
         log.info("%s: going on from line %s", self._name, f"{reached.mark.lines + 1:,}")
-
-    def _check_columns(self, columns: Sequence[str]) -> None:
-        for role, name in self._options.named().items():
-            if columns and name and role not in locate(columns, self._options):
-                raise MonitorError(
-                    f"{self._name} has no {name!r} column for --{role}-field, "
-                    f"only {list_names(columns)}"
-                )
 
     def _check_first_posts(self, events: list[Event]) -> None:
         """Any JSON record may lack a key, so a misspelt one shows only in what comes out."""
@@ -213,17 +217,8 @@ class _Reading:
             attribute = _ATTRIBUTES.get(role)
             if name and attribute and not any(getattr(event, attribute, None) for event in events):
                 log.warning("%s: its first posts have no %r for --%s-field", self._name, name, role)
-        ids = [event.post_id for event in events if isinstance(event, Post)]
-        if not ids or not all(post_id.startswith(self._origin.id_prefix) for post_id in ids):
-            return
-        if field := self._options.id_field:
+        if (field := self._options.id_field) and self._copies.runs:
             log.warning("%s: its first posts have no exact %r for --id-field", self._name, field)
-        if self._edited and not self._live:
-            log.warning(
-                "%s has no ids, so a post is known by its place. If lines were added or removed, "
-                "the posts after them now count twice: replay it into a new --db",
-                self._name,
-            )
 
     def _no_posts(self, count: int) -> NoPosts:
         if not count:
@@ -235,17 +230,7 @@ class _Reading:
         return NoPosts(f"{self._name} holds no posts in {count:,} record(s): {reason}")
 
 
-def _id_prefix(records: Sequence[Any], columns: Sequence[str], options: FileOptions) -> str:
-    """From the first record, which neither a new name, nor repacking, nor an append changes.
-
-    Stored posts have ids made this way, in which a row's time counts as an empty cell.
-    """
-    for record in records:
-        if isinstance(record, list):
-            places = locate(columns, options)
-            at = places["time"][0].index if "time" in places and "clock" not in places else None
-            cells = [*record, ""] if at is None else [*record[:at], "", *record[at + 1 :]]
-            return xxh3_64_hexdigest("\0".join(cells).encode())[:12] + "-"
-        if not isinstance(record, Malformed) and (text := bytes(record).strip()).startswith(b"{"):
-            return xxh3_64_hexdigest(text.replace(b"\r", b""))[:12] + "-"
-    return ""
+def _first_bytes(blocks: Iterator[bytes], size: float) -> Iterator[bytes]:
+    while size > 0 and (block := next(blocks, None)) is not None:
+        yield block[: int(min(size, len(block)))]
+        size -= len(block)

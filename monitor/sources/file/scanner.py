@@ -11,6 +11,7 @@ from monitor.errors import MonitorError
 from monitor.formats.parsing import Malformed
 
 MAX_RECORD_BYTES = 16 << 20
+MAX_BLANK_LINES = 1_100_000  # a whole sheet of empty rows, and ten more for each record
 _TOO_LONG = f"a record is longer than {MAX_RECORD_BYTES >> 20} MB"
 
 
@@ -19,6 +20,7 @@ class Chunk(Struct):
     size: int  # bytes taken from the buffer
     lines: int  # newlines among them
     line_of: Callable[[int], int]  # how many of those come before the record with this index
+    blank: int = 0  # lines that hold nothing
 
 
 class Layout(Protocol):
@@ -42,7 +44,7 @@ class Scanner:
         self._blocks, self.name = blocks, name
         self.buffer = b""
         self._digest = xxh3_128()
-        self._offset = self._lines = 0
+        self._offset = self._lines = self._blank = 0
         self.ended = False
         self.tail_start: Mark | None = None  # set on reaching a last record with no newline
 
@@ -75,12 +77,17 @@ class Scanner:
     ) -> Iterator[tuple[Sequence[Any], Callable[[int], int]] | None]:
         """The records up to `mark`, and the line of each by its index. None if nothing is new."""
         title = max(layout.start - self._offset, 0)
+        while len(self.buffer) < title and self.fill():
+            pass
         self._lines += self.buffer.count(b"\n", 0, title)
         self._take(title)
         while True:
             while not (layout.by_line and self._line_is_too_long()):
                 if not (chunk := layout.split(self.buffer, last=False, single=single)).size:
                     break
+                self._blank += chunk.blank - 10 * len(chunk.records)
+                if self._blank > MAX_BLANK_LINES:
+                    raise MonitorError(f"{self.name} is little but blank lines: remove them")
                 yield self._pass_over(chunk)
             if len(self.buffer) > MAX_RECORD_BYTES:
                 if not layout.by_line:
@@ -108,6 +115,9 @@ class Scanner:
         self._take(chunk.size)
         self._lines += chunk.lines
         return chunk.records, lambda index: first + chunk.line_of(index)
+
+    def has_line_after(self, start: int) -> bool:
+        return self.buffer.find(b"\n", start) >= 0 or len(self.buffer) > MAX_RECORD_BYTES
 
     def _line_is_too_long(self) -> bool:
         size = len(self.buffer)

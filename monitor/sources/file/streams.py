@@ -10,7 +10,7 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from io import BufferedReader
 from itertools import chain
 from pathlib import Path
@@ -20,6 +20,7 @@ from typing import Any
 
 from monitor.errors import MonitorError
 from monitor.sources.file.options import FileOptions
+from monitor.sources.file.sheets import is_sheet, read_sheet
 
 STDIN = "-"
 BLOCK_BYTES = 1 << 18  # a block, and what is made from it, should fit the processor's cache
@@ -59,9 +60,13 @@ def open_blocks(
             yield _as_utf8(_pipe_blocks(path, size, stop), name, options.encoding), lambda: 0
             return
         with Path(path).open("rb") as file:
+            if is_sheet(file):
+                with closing(read_sheet(path, name, options.sheet, as_csv=True)) as blocks:
+                    yield until(stop, blocks), lambda: 0
+                return
             growing = options.follow and not _compression_of(file)
-            blocks = _tail_blocks(file, path, size) if growing else _read_blocks(file, name, size)
-            yield _as_utf8(until(stop, blocks), name, options.encoding), file.raw.tell
+            read = _tail_blocks(file, path, size) if growing else _read_blocks(file, name, size)
+            yield _as_utf8(until(stop, read), name, options.encoding), file.raw.tell
 
 
 @contextmanager

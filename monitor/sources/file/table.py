@@ -3,21 +3,18 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from monitor.escaping import unguard_cell
-from monitor.formats.fields import KNOWN_NAMES, is_export, normalise
+from monitor.formats.fields import is_export, normalise
 from monitor.formats.parsing import Malformed, Misread, NotUtf8
 from monitor.formats.plain import Rows
 from monitor.sources.file.scanner import MAX_RECORD_BYTES, Chunk, whole_lines
 
-_NO_SEPARATOR = "\x1f"  # for a single column, whose commas are text
-_SEPARATORS = _NO_SEPARATOR + ",\t;|"
-_LONGEST_HEADER = 1 << 16
-_WIDEST_TITLE = 2  # that could pass for a header: a label and its value
-_NAME = re.compile(r"\s*(?!\d)(?:[\w.:#%()/-]+(?:\s+|$)){0,3}")
+NO_SEPARATOR = "\x1f"  # for a single column, whose commas are text
 _FAR_LINES = 100
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -34,12 +31,27 @@ class Table:
     start: int = 0
     unnamed: int = 0  # columns after the last name
     text: int = 0  # the column whose cells are long: a row with a long cell is surely data
+    above: dict[int, list[str]] = field(default_factory=dict)  # rows over the header, by line
     by_line = True
 
     def __post_init__(self) -> None:
         self._normal = list(map(normalise, self.names))
-        self._exported = is_export(self.names)
         self._longest = max(map(len, self.names), default=0) + len('\ufeff""')
+
+    @cached_property
+    def exported(self) -> bool:
+        return is_export(self.names)
+
+    def above_header(self) -> Rows:
+        """A sheet that was sorted with its header in it."""
+        problem = "this row is above the header: move the header to the top to have it read"
+        faults = [_broken(Malformed(problem), cells) for cells in self.above.values()]
+        return Rows(len(self.names), [""] * len(self.names) * len(faults), dict(enumerate(faults)))
+
+    def fitted(self, cells: Sequence[str]) -> list[str]:
+        """A broken row's cells, with any that are too many joined to the last."""
+        last = len(self.names) - 1
+        return [*[*cells, *[""] * last][:last], self.separator.join(cells[last:])]
 
     def split(self, buffer: bytes, *, last: bool, single: bool) -> Chunk:
         encoded, size = whole_lines(buffer, last)
@@ -49,12 +61,16 @@ class Table:
             lines, damaged = [line.decode(errors="surrogateescape") for line in encoded], True
         rows = Rows(len(self.names), [], {})
         starts: list[int] = []
-        ahead, at, total = deque(lines), 0, len(lines)
+        ahead, at, blank, total = deque(lines), 0, 0, len(lines)
         reader = self._reader(iter(ahead.popleft, None))
-        usual = -1 if damaged or self._exported else rows.width  # needing no closer look
+        usual = -1 if damaged or self.exported else rows.width  # needing no closer look
         separator, padded, text, longest = self.separator, self.padded, self.text, self._longest
         while ahead and not (single and at):
             start = at
+            if ahead[0].isspace():
+                ahead.popleft()
+                at, blank = at + 1, blank + 1
+                continue
             try:
                 if '"' in ahead[0] or padded:
                     cells = next(reader)
@@ -85,7 +101,9 @@ class Table:
                 if kept:
                     rows.cells += kept
                     starts.append(line)
-        return Chunk(rows, size - sum(map(len, encoded[at:])), at - last, starts.__getitem__)
+                blank += not kept
+        size -= sum(map(len, encoded[at:]))
+        return Chunk(rows, size, at - last, starts.__getitem__, blank)
 
     def _reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
         return csv.reader(
@@ -102,7 +120,7 @@ class Table:
             return Misread("the columns change their order here: replay each part as its own file")
         if damaged and _UNDECODED.search("".join(cells)):
             return NotUtf8()
-        if self._exported:
+        if self.exported:
             return [unguard_cell(cell) if "'" in cell or "\\" in cell else cell for cell in cells]
         return [cell.replace("\r\n", "\n") for cell in cells]  # it came with the file's line ends
 
@@ -137,56 +155,16 @@ class Table:
                     return cells
                 width = len(self.names)
                 problem = f"{len(cells)} cells where the header has {width}: is a cell not quoted?"
-        if self.separator not in ("\t", _NO_SEPARATOR) and line.count('"') % 2:
-            return Malformed("a quoted cell is not closed")
         cells = line.rstrip("\r\n").split(self.separator)
-        return cells if self._fit(cells) else Malformed(problem)
+        if self.separator not in ("\t", NO_SEPARATOR) and line.count('"') % 2:
+            return _broken(Malformed("a quoted cell is not closed"), cells)
+        return cells if self._fit(cells) else _broken(Malformed(problem), cells)
+
+
+def _broken(fault: Malformed, cells: Sequence[str]) -> Malformed:
+    fault.cells = cells
+    return fault
 
 
 def _is_empty(cells: Sequence[str]) -> bool:
     return not any(map(str.strip, cells))
-
-
-def find_table(lines: Sequence[bytes], wanted: Collection[str]) -> Table | None:
-    """Its header has a wanted name, and more of the usual names than any title that has one too."""
-    tables, widest, settled = [], 0, False
-    for table in _readings(lines):
-        # Under a line as wide, a row of data may just happen to hold a word such as `tweet`.
-        all_names, width = all(map(_NAME.fullmatch, table.names)), len(table.names)
-        texts = [index for index, name in enumerate(table.names) if normalise(name) in wanted]
-        if texts and (width > widest or (all_names and not settled)):
-            tables.append(replace(table, text=texts[0]))
-            settled = all_names and width > _WIDEST_TITLE
-        widest = max(widest, width)
-    return max(tables, key=lambda table: _known(table.names), default=None)
-
-
-def likeliest_names(lines: Sequence[bytes]) -> list[str]:
-    """What to show the user when no line has a wanted name."""
-    headers = (table.names for table in _readings(lines))
-    return max(headers, key=lambda names: (_known(names), len(names) > 1), default=[])
-
-
-def _known(names: Sequence[str]) -> int:
-    return sum(normalise(name) in KNOWN_NAMES for name in names)
-
-
-def _readings(lines: Sequence[bytes]) -> Iterator[Table]:
-    """Each line as a header, with the separator that gives the most usual names, or else cells."""
-    end = 0
-    for line in lines:
-        end += len(line)
-        if len(line) > _LONGEST_HEADER:
-            continue
-        text = line.decode(errors="replace").rstrip("\r\n")
-        with suppress(csv.Error):
-            splits = {
-                separator: next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-                for separator in _SEPARATORS
-            }
-            separator = max(splits, key=lambda s: (_known(splits[s]), len(splits[s])))
-            names = splits[separator]
-            width = len(names)
-            while names and not names[-1].strip():
-                names.pop()
-            yield Table(names, separator, separator + " " in text, end, width - len(names))

@@ -1,5 +1,6 @@
 import codecs
 import csv
+import gzip
 import io
 import json
 from itertools import count
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from monitor.errors import MonitorError, UsageError
 from monitor.escaping import for_csv, unguard_cell
 from monitor.records import Post
-from monitor.sources.file import FileOptions, read_records, streams
+from monitor.sources.file import FileOptions, layouts, read_records, scanner, streams
 from monitor.sources.file.scanner import MAX_RECORD_BYTES
 from monitor.sources.file.table import Table
 from tests.formats import samples
@@ -115,10 +116,10 @@ def test_one_late_byte_fails_the_file_and_naming_utf_8_skips_its_line(content, s
         (codecs.BOM_UTF8 + b"\n\n", "is empty"),
         (b"[]", "no records"),
         (b"id,text\n", "no records"),
-        (b"Title\nid,kind,words\n1,tweet,hi\n", "'id', 'kind', 'words'.*--text-field"),
+        (b"Title\nid,kind,words\n1,tweet,hi\n", r"2 'kind' .tweet., 3 'words' .hi.*--text-field"),
         (b'{"words": "hi"}\n', "feed:1: no text field among 'words'.*--text-field"),
         (b'{"limit": {"track": 1}}\n', "no posts.*notices"),
-        (b"PK\x03\x04\x14\x00", "save it as CSV"),
+        (b"PK\x03\x04\x14\x00", "a zip archive"),
         (b"<html>\n<p>text</p>\n", "not a feed"),
         (b"text,date\nhi,01/02/2027\n", "feed:2: .*--date-order"),
         (b"text,author\na,al\nauthor,text\nbo,b\n", "feed:3: the columns change their order"),
@@ -143,7 +144,7 @@ def test_options_name_the_columns_and_the_order_of_a_date():
     assert read_bytes(content, time_field="When", **named) == [
         Post("file", "7", "hi", samples.START)
     ]
-    with pytest.raises(MonitorError, match="no 'Wen' column for --time-field, only 'Key'"):
+    with pytest.raises(MonitorError, match=r"no Wen column among 1 'Key'.*--time-field"):
         read("feed", time_field="Wen", **named)
 
 
@@ -157,7 +158,7 @@ def test_the_wrong_date_order_stops_the_file():
     [
         ("content,type,by\nhi,note,bot\nthanks,message,user\n", ["hi", "thanks"]),
         ('text;"likes, shares, views"\nhi;1\n', ["hi"]),
-        ("Post,report\nid,text\n1,hi\n", ["hi"]),
+        ("Post,report\nid,text,n\n1,hi,2\n", ["hi"]),
         ("\ufefftext\nText!\n\ufefftext\nhi\n", ["Text!", "hi"]),
         ('"text","id"\na,1\n\ufeff"text","id"\nb,2\n', ["a", "b"]),
     ],
@@ -188,14 +189,21 @@ def test_a_misspelt_json_field_is_reported(caplog):
     assert "no exact 'idd' for --id-field" in caplog.text
 
 
-@pytest.mark.parametrize("has_ids", [True, False])
-def test_an_edit_that_may_renumber_posts_is_reported(has_ids, caplog):
-    records, saved = RECORDS if has_ids else [{"text": text} for text in TEXTS], {}
-    read_bytes(jsonl(records), saved=saved)
-    read_bytes(jsonl(records * 2), saved=saved)
-    assert "count twice" not in caplog.text
-    read_bytes(jsonl(records[::2]), saved=saved)
-    assert ("count twice" in caplog.text) != has_ids
+@pytest.mark.parametrize("content", [said("a"), b"text\na\n", b"id,text\n1,a\n,\n"], ids=len)
+def test_a_flood_of_blank_lines_is_refused_early(content, monkeypatch):
+    monkeypatch.setattr(scanner, "MAX_BLANK_LINES", 1000)
+    assert texts(read_bytes(content + b" \n" * 1000)) == ["a"]
+    with pytest.raises(MonitorError, match="little but blank lines"):
+        read_bytes(gzip.compress(content + b"\n" * 3_000_000, 1))
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_chat_too_long_to_read_whole_is_streamed(indent, monkeypatch, small_blocks):
+    chats = [{"name": "a]", "messages": RECORDS * 5, "count": [20]}] * 2
+    content = json.dumps({"about": "a", "messages": RECORDS * 5, "more": chats}, indent=indent)
+    monkeypatch.setattr(layouts, "MAX_RECORD_BYTES", 1000)
+    monkeypatch.setattr(scanner, "MAX_RECORD_BYTES", 1000)
+    assert read_bytes(content + "\n") == POSTS * 15
 
 
 @pytest.mark.parametrize(

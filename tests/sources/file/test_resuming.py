@@ -8,6 +8,8 @@ from pathlib import Path
 from threading import Event
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from xopen import xopen
 
 from monitor.errors import MonitorError
@@ -102,12 +104,23 @@ def test_records_with_no_id_keep_theirs_however_the_file_is_saved():
     clean = said("a", "b", "b")
     expected = ids(clean)
     assert len(set(expected)) == 3
-    assert expected == sorted(expected)
     assert ids(gzip.compress(clean), "renamed") == expected
     assert ids(b"\xef\xbb\xbf\r\n" + clean.replace(b"\n", b"\r\n\r\n")) == expected
     assert ids(clean + said("c"))[:3] == expected
-    assert set(ids(said("z", "b", "b"))).isdisjoint(expected)
+    assert set(ids(said("b", "z", "b", "a"))) > set(expected)
     assert ids(b"text\r\n\r\na\r\n  \r\nb") == ids(b"text\na\nb\n")
+
+
+@given(st.lists(st.tuples(*[st.integers(1, 3)] * 3), min_size=1, max_size=40), st.randoms())
+def test_posts_with_no_id_are_known_by_their_content_in_any_order(small_blocks, rows, rng):
+    def ids(rows):
+        lines = [f"2027-01-0{day},user{author},post {n}\n" for day, author, n in rows]
+        return {post.post_id for post in read_bytes("date,author,text\n" + "".join(lines))}
+
+    whole = ids(rows)
+    assert len(whole) == len(rows)
+    assert ids(rng.sample(rows, len(rows))) == whole
+    assert ids(rows[len(rows) // 2 :]) <= whole
 
 
 @pytest.mark.parametrize("kind", KINDS)

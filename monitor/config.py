@@ -104,6 +104,7 @@ class KafkaSettings(Section, frozen=True):
 class WebSettings(Section, frozen=True):
     host: Filled
     port: Annotated[int, Meta(ge=0, le=65535)]
+    read_only: bool = False
 
 
 class AlertSettings(Section, frozen=True):

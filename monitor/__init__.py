@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from monitor.app.authors import authors as authors
+    from monitor.app.backup import backup as backup
     from monitor.app.classify import classify as classify
+    from monitor.app.prune import prune as prune
     from monitor.app.query import query as query
     from monitor.app.replay import replay as replay
     from monitor.app.report import report as report
+    from monitor.app.rescore import rescore as rescore
     from monitor.app.run import run as run
     from monitor.app.themes import themes as themes
     from monitor.errors import MonitorError as MonitorError
@@ -29,6 +32,9 @@ _HOMES = {
     "report": "app.report",
     "run": "app.run",
     "classify": "app.classify",
+    "rescore": "app.rescore",
+    "prune": "app.prune",
+    "backup": "app.backup",
     "MonitorError": "errors",
     "find_features": "sentiment.text.features",
     "VoteClassifier": "sentiment.vote.classifier",

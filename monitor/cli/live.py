@@ -1,4 +1,4 @@
-"""`monitor run`, `relay`, `status` and `prune`."""
+"""`monitor run`, `relay` and `status`."""
 
 from contextlib import ExitStack
 from datetime import timedelta
@@ -141,23 +141,3 @@ def status(
     found = status(settings, Filter(keywords=keyword or (), sources=source or ()), forget)
     if not show_status(found, bool(keyword or source), settings.x.price_per_post, form):
         raise typer.Exit(1)
-
-
-@commands.command()
-def prune(
-    older_than: Annotated[
-        str | None,
-        Option(metavar="AGE", help="Such as 30d. If left out, the setting `retention`."),
-    ] = None,
-    db: options.Db = None,
-    config: options.Config = None,
-) -> None:
-    """Erase the text, author and link of old posts. Verdicts and totals stay.
-
-    Posts with no time have no age, and are kept whole.
-    """
-    from monitor.app.prune import prune
-    from monitor.config import load_settings
-
-    count, before = prune(load_settings(config, db=db), older_than)
-    say(f"Erased the text and author of {count:,} result(s) dated before {before:%F %R} UTC.")

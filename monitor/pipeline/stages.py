@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from monitor.config import Watch
 from monitor.matching import Matcher
 from monitor.pipeline.overlap import in_thread
-from monitor.records import Batch, Checkpoint, Judge, Receipt, Selection
+from monitor.records import Batch, Checkpoint, Judge, Post, Receipt, Selection
 
 if TYPE_CHECKING:  # a replay starts to select while the store's libraries still load
     from monitor.store.write.writer import Writer
@@ -18,10 +18,29 @@ MERGED_CHARACTERS = 2_000_000
 
 
 def select(
-    batches: Iterable[Batch], watches: Sequence[Watch], lang: str, linger: float = 0
+    batches: Iterable[Batch],
+    watches: Sequence[Watch],
+    lang: str,
+    linger: float = 0,
+    settle: bool = False,
 ) -> Iterator[Selection]:
     """Needs neither the model nor the database, so it may run in another process."""
-    return in_thread(map(Matcher(watches, lang).select, batches), _absorb, linger)
+    return in_thread(match(batches, watches, lang, settle), _absorb, linger)
+
+
+def match(
+    batches: Iterable[Batch], watches: Sequence[Watch], lang: str, settle: bool = False
+) -> Iterator[Selection]:
+    """With `settle`, the store sees every post, as an earlier definition may have matched it."""
+    matcher = Matcher(watches, lang)
+
+    def sift(batch: Batch) -> Selection:
+        selection = matcher.select(batch)
+        if settle:
+            selection.unmatched = [event for event in batch.events if type(event) is Post]
+        return selection
+
+    return map(sift, batches)
 
 
 def commit(selections: Iterable[Selection], judge: Judge, writer: "Writer") -> Iterator[Receipt]:

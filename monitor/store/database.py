@@ -5,7 +5,7 @@ import math
 import random
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from tempfile import TemporaryDirectory
 from threading import Event, Lock, Thread
 from typing import Any
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 WARN_AFTER = 3.0  # seconds of waiting for the lock
 GRACE_AFTER_STOP = 1.0
+SCRUB_EVERY = 10.0  # seconds
 MIGRATION_ATTEMPTS = 30  # about two seconds, in which a passing reader leaves
 CURES = {
     "disk is full": "free some space and start again; what was committed is safe",
@@ -75,6 +76,46 @@ class Database:
             f"an older monitor is still writing to {self.name}, or another program has it open:"
             " stop that, and this release will migrate the database"
         )
+
+    def size(self) -> float:
+        with self.reading() as connection:
+            return self.backend.size(connection)
+
+    def compact(self) -> bool:
+        """Gives unused space back. False if the database was too busy."""
+        with self._connected(self.backend.writer) as connection:
+            return self.backend.compact(connection)
+
+    def copy_to(self, path: str) -> None:
+        """One snapshot, as a new SQLite file, in whatever schema it has."""
+        with (
+            self.reading() as connection,
+            closing(Database(SQLite(path, True), 0, Event())) as copy,
+            copy._connected(copy.backend.writer) as target,
+        ):
+            self.backend.copy(connection, target)
+            target.commit()
+
+    @contextmanager
+    def scrubbing(self) -> Iterator[None]:
+        """Meanwhile and at the end, what any program has erased leaves the disk."""
+
+        def scrub() -> None:
+            with suppress(MonitorError), self._connected(self.backend.readers) as connection:
+                self.backend.scrub(connection)
+
+        def repeat() -> None:
+            while not left.wait(SCRUB_EVERY):
+                scrub()
+
+        left, thread = Event(), Thread(target=repeat, name="scrub", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            left.set()
+            thread.join()
+            scrub()
 
     def read(self, query: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
         with self.reading() as connection:
@@ -166,20 +207,30 @@ def open_database(
                     yield copy
                 return
             database.migrate()
-        yield database
+        with database.scrubbing() if write else nullcontext():
+            yield database
+
+
+def copy_database(location: str, path: str, patience: float) -> None:
+    """Migrates nothing, so that an older release can still open the copy."""
+    with closing(
+        Database(choose_backend(location, False, patience), patience, Event())
+    ) as database:
+        if database.version() is None:
+            raise MissingDatabase(f"{database.name} is empty: there is nothing to copy")
+        database.copy_to(path)
 
 
 def _migrated_copy(database: Database) -> TemporaryDirectory[str]:
     """The last one is kept while the original stands still, as the dashboard opens it often."""
-    with _copying, database.reading() as connection:
-        key = repr((database.name, database.backend.stamp(connection)))
+    with _copying:
+        with database.reading() as connection:
+            key = repr((database.name, database.backend.stamp(connection)))
         if key not in _copies:
             log.info("%s is old and read-only: migrating a temporary copy", database.name)
             folder = TemporaryDirectory(prefix="monitor-")
-            with closing(Database(SQLite(f"{folder.name}/copy.db", True), 0, Event())) as copy:
-                with copy._connected(copy.backend.writer) as target:
-                    database.backend.copy(connection, target)
-                    target.commit()
+            database.copy_to(path := f"{folder.name}/copy.db")
+            with closing(Database(SQLite(path, True), 0, Event())) as copy:
                 copy.migrate()
             _copies.clear()
             _copies[key] = folder

@@ -18,7 +18,7 @@ from sqlalchemy.schema import CreateTable
 from monitor.errors import MissingDatabase, MonitorError, UsageError
 from monitor.records import Selection
 from monitor.store.schema import metadata
-from monitor.store.schema.migrations import current_version
+from monitor.store.schema.migrations import current_version, read_version
 
 Columns = Mapping[str, Sequence[Any]]
 
@@ -78,6 +78,7 @@ class SQLite:
         self.name = name
         self._path = path.resolve()
         self._log = Path(f"{self._path}-wal")
+        self._file: os.stat_result | None = None  # as it was first opened
         self._access = "mode=rwc" if create else self._reading_access()
         pool = partial(create_engine, "sqlite://", poolclass=sa.QueuePool)
         self.readers = pool(creator=partial(self._connect, 2048), **_ANY_NUMBER)
@@ -92,16 +93,25 @@ class SQLite:
         return "mode=ro" if Path(f"{self._path}-shm").exists() else self.UNLOCKED
 
     def _connect(self, cache_kib: int) -> sqlite3.Connection:
+        self._check_file()
         uri = f"{self._path.as_uri()}?{self._access}"
         connection = sqlite3.connect(
             uri, timeout=30, uri=True, isolation_level=None, check_same_thread=False
         )
+        self._file = self._file or self._path.stat()
         if self._access == self.UNLOCKED:  # then the log's index can be kept in memory
             connection.execute("pragma locking_mode = exclusive")
         for pragma in (*self.PRAGMAS, f"cache_size = -{cache_kib}"):
             connection.execute(f"pragma {pragma}")
         connection.create_function("casefold", 1, lambda text: text and text.casefold())
         return connection
+
+    def _check_file(self) -> None:
+        """SQLite would go on writing to a file that nobody can open any more."""
+        with suppress(FileNotFoundError):
+            if not self._file or os.path.samestat(self._file, self._path.stat()):
+                return
+        raise MonitorError(f"{self.name} was deleted, moved or replaced while it was in use")
 
     def begin_reading(self, connection: Connection) -> None:
         connection.exec_driver_sql("begin")
@@ -112,11 +122,32 @@ class SQLite:
 
     def try_to_lock(self, connection: Connection) -> bool:
         """Starts a transaction that holds the one write lock, or gives up after a moment."""
+        self._check_file()
         # SQLite's own wait backs off so far that a busy writer would starve a second one.
-        connection.exec_driver_sql("pragma busy_timeout = 0")
+        return self._unless_busy(connection, 0, "pragma journal_mode = wal", "begin immediate")
+
+    def scrub(self, connection: Connection) -> None:
+        """Erased text lingers in the file and in its log until the log is written back."""
+        self._unless_busy(connection, 250, "pragma wal_checkpoint(truncate)")
+
+    def size(self, connection: Connection) -> float:
+        """In bytes."""
+        pages = "select page_count * page_size from pragma_page_count, pragma_page_size"
+        return float(connection.exec_driver_sql(pages).scalar_one())
+
+    def compact(self, connection: Connection) -> bool:
+        """Rewrites the file without its unused space, unless another program is writing."""
+        connection.exec_driver_sql("pragma temp_store = file")  # the copy may be larger than memory
         try:
-            connection.exec_driver_sql("pragma journal_mode = wal")
-            connection.exec_driver_sql("begin immediate")
+            return self._unless_busy(connection, 5000, "vacuum")
+        finally:
+            connection.exec_driver_sql("pragma temp_store = memory")
+
+    def _unless_busy(self, connection: Connection, milliseconds: int, *statements: str) -> bool:
+        connection.exec_driver_sql(f"pragma busy_timeout = {milliseconds}")
+        try:
+            for statement in statements:
+                connection.exec_driver_sql(statement).close()
         except OperationalError as error:
             if not getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
                 raise
@@ -276,6 +307,18 @@ class PostgreSQL:
             return False
         return True
 
+    def scrub(self, connection: Connection) -> None:
+        """The server's files are its own to vacuum."""
+
+    def size(self, connection: Connection) -> float:
+        return float(connection.scalar(text("select pg_database_size(current_database())")))
+
+    def compact(self, connection: Connection) -> bool:
+        """Lets new rows take the space, which locks nothing."""
+        connection.execution_options(isolation_level="AUTOCOMMIT")
+        connection.exec_driver_sql("vacuum results, unsure, skipped, sample")
+        return True
+
     def may_migrate(self) -> bool:
         owner = text(
             "select pg_has_role(relowner, 'usage') from pg_class where oid = 'results'::regclass"
@@ -301,15 +344,10 @@ class PostgreSQL:
 
     def copy(self, connection: Connection, target: Connection) -> None:
         target.exec_driver_sql("begin")
-        tables = sa.MetaData()
-        tables.reflect(connection, only=lambda name, _: name in metadata.tables)
+        tables = metadata
+        if read_version(connection, self.name) != current_version():
+            tables = _reflected(connection)
         for table in tables.sorted_tables:
-            for column in table.columns:
-                column.type = _PLAIN_TYPES.get(column.type.python_type, column.type)
-                column.server_default = None  # spelt in PostgreSQL's way
-            table.indexes = {
-                index for index in table.indexes if not index.dialect_kwargs.get("postgresql_where")
-            }
             table.create(target)
             streamed = connection.execute(table.select().execution_options(yield_per=5000))
             for rows in streamed.partitions():
@@ -352,6 +390,19 @@ class PostgreSQL:
 
     def contains(self, column: ColumnElement[str], words: str) -> ColumnElement[bool]:
         return column.icontains(words, autoescape=True)
+
+
+def _reflected(connection: Connection) -> sa.MetaData:
+    """Our tables as an older schema has them, less what is spelt in PostgreSQL's own way."""
+    tables = sa.MetaData()
+    tables.reflect(connection, only=lambda name, _: name in metadata.tables)
+    for table in tables.sorted_tables:
+        table.indexes = {i for i in table.indexes if not i.dialect_kwargs.get("postgresql_where")}
+        for column in table.columns:
+            column.type = _PLAIN_TYPES.get(column.type.python_type, column.type)
+            if isinstance(default := column.server_default, sa.DefaultClause):
+                default.arg = text(str(default.arg).partition("::")[0])
+    return tables
 
 
 def _with_arrays(connection: Connection, statement: str, table: Table, columns: Columns) -> None:

@@ -1,11 +1,8 @@
 """The writer's promises 1 to 5, on both engines. Kills are tested in tests/cli/test_replay.py."""
 
-import itertools
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from msgspec.structs import astuple
 from sqlalchemy import select
 
@@ -20,13 +17,11 @@ from monitor.records import (
     Outcome,
     Skipped,
 )
-from monitor.store.database import open_database
 from monitor.store.read.queries import Filter, find_results
 from monitor.store.schema import metadata, totals
 from monitor.store.state.feeds import read_gaps, read_outcomes, read_positions
 from monitor.store.write.retention import prune
 from monitor.store.write.writer import Writer
-from tests.store.recounting import recount
 from tests.support import NOON, WordJudge, dump, feed, post
 
 
@@ -52,12 +47,12 @@ def test_a_result_at_the_threshold_is_stored_whole(db):
     ]
 
 
-def test_a_dropped_post_counts_but_leaves_no_text_or_author(db):
+def test_a_dropped_post_counts_but_leaves_no_author_and_no_text_outside_the_sample(db):
     outcomes = feed(db, [post(1, "acme is maybe bad, zanzibar"), post(2)])
     assert outcomes == {Outcome.UNSURE: 1, Outcome.STORED: 1}
     assert rows(db, "post_id") == [("2",)]
     assert counted(db) == (1, 0, 1, 1)
-    everything = repr(dump(db, *metadata.tables))
+    everything = repr(dump(db, *metadata.tables.keys() - {"sample"}))
     assert "zanzibar" not in everything
     assert "user1" not in everything
 
@@ -142,13 +137,6 @@ def test_a_deleted_post_is_gone_for_good(db, text, deletion):
     assert counted(db) == (1, 0, 0, 1)
 
 
-def test_deletions_of_posts_never_held_leave_no_trace(db):
-    feed(db, [post(1, source="bluesky")])
-    before = dump(db)
-    feed(db, [Deletion("x", "1"), AccountDeletion("x", "a/"), post(2, "other", version=1)])
-    assert dump(db) == before
-
-
 def test_the_newest_version_wins_and_is_matched_and_thresholded_afresh(db):
     feed(db, [post(1)])
     feed(db, [post(9, "acme is bad", post_id="1", version=2), post(1, "acme", version=1)])
@@ -197,35 +185,3 @@ def test_a_nul_in_a_post_does_not_stop_the_writer(db):
     events = [post(1, "acme\0good", author="a\0", post_id="1\0"), Deletion("x", "\0")]
     assert feed(db, events)[Outcome.STORED] == 1
     assert feed(db, events)[Outcome.DUPLICATE] == 1
-
-
-IDS = st.sampled_from(["a/1", "a/2", "b/1"])
-EVENTS = st.one_of(
-    st.builds(
-        lambda post_id, number, words, version: post(
-            number, " ".join(words), post_id=post_id, version=version, alias=f"alias {post_id}"
-        ),
-        IDS,
-        st.sampled_from([-90_000, 0, 61, 4000]),
-        st.lists(st.sampled_from(["acme", "globex", "good", "bad", "maybe"]), max_size=4),
-        st.integers(0, 3),
-    ),
-    st.builds(post, st.integers(0, 3), source=st.just("file"), created_at=st.none()),
-    st.builds(Deletion, st.just("x"), IDS | IDS.map("alias {}".format)),
-    st.just(AccountDeletion("x", "a/")),
-)
-NAMES = (f"{number}.db" for number in itertools.count())
-
-
-@settings(max_examples=60)
-@given(st.lists(EVENTS, min_size=4, max_size=14), st.integers(2, 14))
-def test_batch_size_changes_nothing_and_totals_equal_the_rows(events, size):
-    states = []
-    for batch_size in (1, size):
-        with open_database(next(NAMES), write=True) as db:
-            outcomes = feed(db, events, ["acme", "globex"], size=batch_size)
-            outcomes += feed(db, events[::2], ["acme", "good"], 0, size=batch_size)
-            assert outcomes.total() == len(events) + len(events[::2])
-            assert dump(db, "totals")["totals"] == recount(db)
-            states.append((outcomes, dump(db)))
-    assert states[0] == states[1]

@@ -258,7 +258,6 @@ inherited = Table(
     _key("content", Int64),
     _key("post_id", SortedText),
     Column("source", Text, nullable=False),
-    Column("author_hash", Int64),
     Column("heir", Int64),  # a hash of the identity that it is read with today
     sqlite_with_rowid=False,
 )

@@ -118,8 +118,8 @@ def _inherit(connection: Connection) -> None:
     """A plain record's content is its fingerprint; on a platform, a hash at the end of its id."""
     for table in ("results", "unsure"):
         connection.exec_driver_sql(
-            "insert into inherited (content, post_id, source, author_hash)"
-            f" select fingerprint, post_id, source, author_hash from {table}"
+            "insert into inherited (content, post_id, source)"
+            f" select fingerprint, post_id, source from {table}"
             " where fingerprint != 0 order by 1 on conflict do nothing"
         )
     hashed = " union ".join(

@@ -30,19 +30,15 @@ _NAMES = np.array(LABELS, dtype=object)
 def to_columns(selection: Selection, verdicts: Verdicts, threshold: float) -> Columns:
     posts = selection.posts
     rows = identify(posts, selection.keywords) | verdict_columns(verdicts)
-    rows |= fields(posts, ("author", "url", "handle", "alias", "reply", "hidden", *COUNTS))
-    rows["author_hash"] = [
-        xxh3_64_intdigest(author.encode()) >> 1 if author else None for author in rows["author"]
-    ]
+    rows |= fields(posts, ("url", "handle", "alias", "reply", "hidden", *COUNTS))
     rows["stored"] = verdicts.reach(threshold)
-    rows |= {name: [None] * len(posts) for name in ("user_label", "model_sentiment", "say")}
-    flags = ("pruned", "repeat", "excluded", "watch", "drawn")
-    return rows | {name: [0] * len(posts) for name in flags}
+    rows |= {name: [None] * len(posts) for name in ("id", "user_label", "model_sentiment")}
+    return rows | {name: [0] * len(posts) for name in ("pruned", "repeat", "excluded")}
 
 
 def identify(posts: Sequence[Post], keywords: list[str]) -> Columns:
     """What every table of posts has."""
-    rows = fields(posts, ("source", "post_id", "text", "lang", "version", "repost"))
+    rows = fields(posts, ("source", "post_id", "text", "author", "lang", "version", "repost"))
     rows["keyword"] = keywords
     seconds = np.array([time.timestamp() if (time := p.created_at) else np.nan for p in posts])
     millis = np.floor(np.round(seconds * 1e6) / 1000)
@@ -50,14 +46,19 @@ def identify(posts: Sequence[Post], keywords: list[str]) -> Columns:
     rows["created_at"] = [None if t == "NaT" else t for t in texts] if "NaT" in texts else texts
     rows["millis"] = millis.tolist()
     rows["fingerprint"] = [
-        xxh3_64_intdigest(b"%.0f %b" % (millis, text.encode())) >> 1
-        if source == PLAIN_SOURCE
-        else 0
+        fingerprint(millis, text) if source == PLAIN_SOURCE else 0
         for source, millis, text in zip(rows["source"], rows["millis"], rows["text"], strict=True)
+    ]
+    rows["author_hash"] = [
+        xxh3_64_intdigest(author.encode()) >> 1 if author else None for author in rows["author"]
     ]
     languages = {tag: language_of(tag) for tag in set(rows["lang"])}
     rows["language"] = list(map(languages.__getitem__, rows["lang"]))
     return rows
+
+
+def fingerprint(millis: float, text: str) -> int:
+    return xxh3_64_intdigest(b"%.0f %b" % (millis, text.encode())) >> 1
 
 
 def verdict_columns(verdicts: Verdicts) -> Columns:

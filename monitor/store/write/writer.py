@@ -1,7 +1,7 @@
 """The one writer. It promises:
 
 1. A result at or over the threshold is appended to `results`. One under it gets no row there,
-   and its text is not kept.
+   and its text is not kept, but for a small random `sample`.
 2. Dropped posts still count in `totals`. `unsure` keeps just enough of each to count it once,
    erase it, and tell authors apart.
 3. Rows and the source's position commit in one transaction, so after a kill and a restart the
@@ -9,32 +9,53 @@
    a lower threshold promotes dropped posts, and a scored post keeps its verdict. (On SQLite a
    power cut can undo the last commits, and their positions with them.)
 4. Every record read has one outcome.
-5. A deletion erases a post from rows and totals for good, and pruned text stays away. Deletions
-   of posts that we never held leave no trace. Of a post's versions the newest wins.
+5. A deletion erases a post from rows and totals for good, and pruned text stays away. Of a post's
+   versions the newest wins. In a replay both hold in whatever order the events come.
 6. Readers never block the writer, and several writers can share a database.
 7. The schema changes by migrations only. A newer or foreign database is refused untouched.
 """
 
 from collections.abc import Sequence
 from itertools import accumulate
+from operator import not_
 
 from sqlalchemy import Connection, select
 
 from monitor.config import Watch
-from monitor.matching import keywords_of
-from monitor.records import Receipt, Selection, Verdicts
+from monitor.records import Outcome, Receipt, Selection, Verdicts
 from monitor.store.database import Database
 from monitor.store.engines import overwriting
-from monitor.store.schema import about, aliases, erased, models, results, unsure
+from monitor.store.schema import (
+    IDENTITY,
+    about,
+    aliases,
+    draws,
+    erased,
+    erased_accounts,
+    results,
+    unsure,
+)
 from monitor.store.state.feeds import save_checkpoint
-from monitor.store.write.columns import Columns, pick, to_columns, without_defaults
-from monitor.store.write.held import remove
-from monitor.store.write.history import look_up
-from monitor.store.write.plan import Plan
+from monitor.store.state.health import LIVE_SCOPE
+from monitor.store.write import inheritance, lottery, repeats, skipping
+from monitor.store.write.columns import (
+    Columns,
+    fields,
+    identify,
+    pick,
+    to_columns,
+    without_defaults,
+)
+from monitor.store.write.held import amend, note_models, remove
+from monitor.store.write.history import keys_of, look_up
+from monitor.store.write.plan import Plan, Policy
 from monitor.store.write.tally import tally
+from monitor.store.write.watches import define
 
 
 class Writer:
+    """Making one puts its watches' definitions in force. With none, the keyword is `*`."""
+
     def __init__(
         self,
         database: Database,
@@ -45,57 +66,71 @@ class Writer:
         sample: bool = True,
         rescore: bool = False,
     ) -> None:
-        self._database, self._backend = database, database.backend
-        self._min_confidence = min_confidence
-        self._keywords = frozenset(keywords_of(watches))
-        self._scope = scope
+        self._database, self._backend, self._scope = database, database.backend, scope
+        numbers = define(database, watches)
+        self._policy = Policy(numbers, min_confidence, sample, rescore, scope == LIVE_SCOPE)
 
     def commit(self, selection: Selection, verdicts: Verdicts) -> Receipt:
-        selection = self._backend.storable(selection)
-        rows = to_columns(selection, verdicts, self._min_confidence)
+        selection, policy = self._backend.storable(selection), self._policy
+        rows = to_columns(selection, verdicts, policy.min_confidence)
+        rows["watch"] = list(map(policy.watches.__getitem__, rows["keyword"]))
+        rows["drawn"] = list(map(not_, rows["stored"])) if policy.sample else [0] * len(rows["id"])
+        rows["say"] = repeats.says(rows)
         with self._database.writing() as connection:
             outcomes = selection.outcomes
-            if selection.posts or selection.withdrawals:
-                held = look_up(connection, self._backend, selection, rows)
-                plan = Plan(selection, rows, *held, self._keywords, self._min_confidence)
-                remove(connection, self._backend, plan.removed)
-                self._append(connection, rows, plan)
-                self._remember(connection, selection, plan)
-                outcomes = plan.outcomes()
-            save_checkpoint(
-                connection,
-                self._backend,
-                selection.checkpoint,
-                outcomes,
-                self._scope,
-                self._keywords,
-            )
+            if selection.posts or selection.withdrawals or selection.skipped or selection.unmatched:
+                outcomes = self._write(connection, selection, rows)
+            checkpoint, scope = selection.checkpoint, self._scope
+            save_checkpoint(connection, self._backend, checkpoint, outcomes, scope, policy.watches)
         return Receipt(outcomes, selection, verdicts)
+
+    def _write(
+        self, connection: Connection, selection: Selection, rows: Columns
+    ) -> dict[Outcome, int]:
+        backend, policy = self._backend, self._policy
+        foreign = [post for post, _ in selection.skipped]
+        skipped = identify(foreign, [keyword for _, keyword in selection.skipped])
+        unmatched = identify(selection.unmatched, [])
+        parts = rows, skipped, unmatched
+        if not policy.live:
+            inheritance.adopt(
+                connection, backend, parts, (selection.posts, foreign, selection.unmatched)
+            )
+
+        past = look_up(connection, backend, selection, parts)
+        plan = Plan(selection, rows, skipped, past, policy)
+        plan.exclude(zip(keys_of(unmatched), unmatched["version"], strict=True), skipped)
+
+        remove(connection, backend, plan.removed)
+        amend(connection, backend, plan.changes)
+        lottery.draw(connection, backend, rows, plan.undone)
+        self._append(connection, rows, plan)
+        skipping.record(connection, backend, skipped, past)
+        self._remember(connection, selection, plan)
+        return plan.outcomes()
 
     def _append(self, connection: Connection, rows: Columns, plan: Plan) -> None:
         # A row that is undone within its batch uses up an id too, as it would across batches.
         last_id = connection.execute(select(about.c.last_result_id)).scalar_one()
         _, *ids = accumulate(plan.enters_results(), initial=last_id)
-        if not any(plan.appended):
-            return
-        connection.execute(about.update(), {"last_result_id": ids[-1]})
-        names = set(pick({"model": rows["model"]}, plan.appended)["model"])
-        new_model = self._backend.insert(models).on_conflict_do_nothing()
-        connection.execute(new_model, [{"name": name} for name in names])
+        if any(plan.appended):
+            connection.execute(about.update(), {"last_result_id": ids[-1]})
+            note_models(connection, self._backend, pick({"": rows["model"]}, plan.appended)[""])
 
         lasting = plan.appended.copy()
         for index in plan.undone:
             lasting[index] = False
         rows = pick(rows | {"id": ids}, lasting)
-        dropped = [not stored for stored in rows["stored"]]
-        for table, chosen in ((results, rows["stored"]), (unsure, dropped)):
+        repeats.mark(connection, self._backend, rows, plan.changes, plan.removed)
+        for table, chosen in ((results, rows["stored"]), (unsure, [*map(not_, rows["stored"])])):
             if any(chosen):
-                columns = without_defaults(table, rows)
-                self._backend.append(connection, table, pick(columns, chosen))
+                self._backend.append(connection, table, pick(without_defaults(table, rows), chosen))
         tally(connection, self._backend, rows, +1)
 
     def _remember(self, connection: Connection, selection: Selection, plan: Plan) -> None:
-        """Notes what later deletions and repeats must know."""
+        """Notes what later deletions and copies must know."""
+        if plan.voided:
+            self._backend.delete(connection, draws, fields(plan.voided, IDENTITY))
         if plan.erased:
             connection.execute(
                 overwriting(self._backend, erased),
@@ -104,8 +139,9 @@ class Writer:
                     for (source, post_id, _), version in plan.erased.items()
                 ],
             )
-        if aliased := [post for post in selection.posts if post.alias]:
-            connection.execute(
-                self._backend.insert(aliases).on_conflict_do_nothing(),
-                [{"source": p.source, "alias": p.alias, "post_id": p.post_id} for p in aliased],
-            )
+        accounts = [{"source": each.source, "prefix": each.prefix} for each in plan.banned]
+        aliased = [post for post in selection.posts if post.alias]
+        others = [{"source": p.source, "alias": p.alias, "post_id": p.post_id} for p in aliased]
+        for table, new in ((erased_accounts, accounts), (aliases, others)):
+            if new:
+                connection.execute(self._backend.insert(table).on_conflict_do_nothing(), new)

@@ -7,11 +7,12 @@ The stand-ins run in this process, and share the machine with the monitor.
 
 import argparse
 import random
+import sqlite3
 import statistics
 import subprocess
 import threading
 import time
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from tempfile import TemporaryDirectory
 
@@ -35,58 +36,78 @@ WORDS = (
     "support again never really thanks why works broken happy store order week team best worst"
 )
 PHRASES = [" ".join(random.Random(n).choices(WORDS.split(), k=22)) for n in range(997)]
-FRAME = (
-    f'{{"$type":"message","payload":{{"$type":"{TYPE}commit","seq":%d,"did":"%s","time":"%sZ",'
-    f'"rev":"3mrev2abcdefg","operation":"%s","collection":"{POSTS}","rkey":"%013d",'
-    f'"cid":"bafyrei{"a" * 52}","record":{{"$type":"{POSTS}","text":"%s",'
-    '"createdAt":"%sZ","langs":["en"]}}}'
+COMMIT = (
+    f'"rev":"3mrev2abcdefg","operation":"%(operation)s","collection":"{POSTS}",'
+    f'"rkey":"%(post)013d","cid":"bafyrei{"a" * 52}","record":{{"$type":"{POSTS}",'
+    '"text":"%(text)s","createdAt":"%(written)sZ","langs":["en"]}'
 )
+FRAMES = {
+    1: f'{{"did":"%(did)s","time_us":%(time_us)d,"kind":"commit","commit":{{{COMMIT}}}}}',
+    2: f'{{"$type":"message","payload":{{"$type":"{TYPE}commit","seq":%(n)d,"did":"%(did)s",'
+    f'"time":"%(time)sZ",{COMMIT}}}}}',
+}
+JUNK, DELETION, FUTURE, RESYNC = {501}, {503}, {701, 702}, set(range(800, 820))
 
 
 class Backlog:
-    """Stands for a Jetstream log of past events, a millisecond apart, without holding them.
+    """Stands for one host's Jetstream log of past events, without holding them.
 
-    One in `match_every` names acme. Of each thousand, one is junk and one deletes an earlier post.
+    One in `match_every` names acme, and one in 50 globex. Of each thousand, one is junk, one
+    deletes an earlier post, two are dated 2100, and twenty are old posts that a resync sends again.
     """
 
-    def __init__(self, events, match_every):
+    def __init__(self, events, match_every, apart=timedelta(milliseconds=1), end=None, version=2):
         self.events, self.revealed, self._match_every = events, events, match_every
-        self.start = datetime.now(UTC).replace(microsecond=0) - timedelta(
-            seconds=events // 1000 + 1
-        )
-        self._naive_start, self._start_us = (
-            self.start.replace(tzinfo=None),
-            microseconds(self.start),
-        )
+        self.apart, self.lag, self._frame = apart, timedelta(), FRAMES[version]
+        self.start = ((end or datetime.now(UTC)) - apart * events).replace(microsecond=0)
 
     def __len__(self):
-        return self.revealed
+        return max(self.revealed - self.lag // self.apart, 0)
 
     def __getitem__(self, n):
         if isinstance(n, slice):
-            return [self[each] for each in range(*n.indices(self.revealed))]
-        if n % 1000 == 501:
-            return self._start_us + n * 1000, b"{oops"
-        operation, post = ("delete", n - 503) if n % 1000 == 503 else ("create", n)
-        text = PHRASES[n % 997] + (" acme" if n % self._match_every == 0 else "")
-        moment = (self._naive_start + timedelta(milliseconds=n)).isoformat(timespec="microseconds")
-        frame = FRAME % (n, self._did(post), moment, operation, post, text, moment)
-        return self._start_us + n * 1000, frame.encode()
+            return [self[each] for each in range(*n.indices(len(self)))]
+        written, kind = self.start + n * self.apart, n % 1000
+        seen = written + self.lag
+        if kind in JUNK:
+            return microseconds(seen), b"{oops"
+        stamp = seen.replace(year=2100, day=1) if kind in FUTURE else seen
+        operation, post = ("delete", n - 503) if kind in DELETION else ("create", n)
+        words = "".join(f" {word}" for word in self._words(n))
+        fields = {
+            "n": n,
+            "did": self._did(post),
+            "time": stamp.isoformat()[:-6],
+            "time_us": microseconds(stamp),
+            "written": "2023-05-06T07:08:09" if kind in RESYNC else written.isoformat()[:-6],
+            "operation": operation,
+            "post": post,
+            "text": PHRASES[n % 997] + words,
+        }
+        return microseconds(seen), (self._frame % fields).encode()
 
     def surviving_posts(self):
-        matching = range(0, self.events, self._match_every)
-        kept = (n for n in matching if n % 1000 not in (0, 501, 503))
-        return {f"at://{self._did(n)}/{POSTS}/{n:013d}" for n in kept}
+        """Pairs of a keyword and an id, of the posts that are new and are not deleted."""
+        gone = {0} | JUNK | DELETION | RESYNC
+        kept = (n for n in range(self.events) if n % 1000 not in gone)
+        return {(k, f"at://{self._did(n)}/{POSTS}/{n:013d}") for n in kept for k in self._words(n)}
 
-    def leave_unread(self):
+    def leave_unread(self, keywords=("acme",)):
         """Makes a database whose monitor was stopped just before the first event."""
-        checkpoint = Checkpoint("bluesky", {position_name("bluesky", "acme"): to_text(self.start)})
+        positions = {position_name("bluesky", word): to_text(self.start) for word in keywords}
+        checkpoint = Checkpoint("bluesky", positions)
         with open_database("monitor.db", write=True) as database, database.writing() as connection:
             save_checkpoint(connection, database.backend, checkpoint, {}, LIVE_SCOPE, ())
 
-    def committed(self):
-        ((position,),) = select("select position from positions where name = 'bluesky acme'")
-        return (datetime.fromisoformat(position) - self.start) // timedelta(milliseconds=1) + 1
+    def committed(self, keyword="acme"):
+        """How many events the position has passed, if this host gave it."""
+        with suppress(sqlite3.OperationalError, ValueError):  # no database or no position yet
+            ((at,),) = select(f"select position from positions where name = 'bluesky {keyword}'")
+            return (datetime.fromisoformat(at) - self.lag - self.start) // self.apart + 1
+        return 0
+
+    def _words(self, n):
+        return ["acme"] * (n % self._match_every == 0) + ["globex"] * (n % 50 == 25)
 
     def _did(self, n):
         return f"did:plc:{n * 2654435761 % 100_003:024d}"
@@ -151,6 +172,24 @@ def catch_up(events, match_every):
     )
 
 
+def first_run(rate):
+    """From the command's start until three hours are stored, with 1% matching, compressed."""
+    events = rate * 3 * 3600
+    with scratch_folder(), Jetstream(version=1) as feed:
+        feed.log = backlog = Backlog(events, 100, timedelta(seconds=1 / rate), version=1)
+        start = time.monotonic()
+        with connected(feed) as process:
+            until(lambda: backlog.committed() == events, 600, pause=0.2)
+            seconds, cpu = time.monotonic() - start, cpu_seconds(process)
+        ((first, last),) = select(
+            "select min(created_at), max(created_at) from results where created_at > '2024'"
+        )
+    print(
+        f"first run at {rate} events/s: posts from {first[11:16]} to {last[11:16]} in "
+        f"{seconds:.0f} s, with {cpu:.0f} s of the monitor's CPU"
+    )
+
+
 def idle(rate, seconds):
     """Three sources connected, with `rate` events a second from Bluesky and no match."""
     with scratch_folder(), Jetstream() as bluesky, Mastodon() as mastodon, X() as x:
@@ -187,6 +226,7 @@ if __name__ == "__main__":
     given = parser.parse_args()
     for kind, per_second in ((Jetstream, 1000), (Mastodon, 1000), (X, 250)):  # X sends no more
         latency(kind(), per_second, given.seconds)
+    first_run(50)
     for one_in in (100, 1):
         catch_up(given.events, one_in)
     for per_second in (0.2, 50):

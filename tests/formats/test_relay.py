@@ -39,6 +39,12 @@ def message(fields):
     return b'{"monitor_relay":%b}' % fields
 
 
+def test_a_post_keeps_its_reach():
+    counts = {"likes": 0, "reposts": 2, "followers": 2**63 - 1, "handle": "al.example"}
+    sent = Post("x", "1", "Hi", repost=True, reply=True, hidden=True, **counts)
+    assert relay.decode(relay.encode(sent)) == sent
+
+
 @given(ITEMS)
 def test_what_is_published_is_read_back_unchanged(item):
     assert relay.decode(relay.encode(item)) == item

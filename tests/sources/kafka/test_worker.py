@@ -170,3 +170,12 @@ def test_a_newer_relays_record_stops_the_worker_and_is_not_passed(kafka):
         assert "upgrade this worker" in str(member.failure())
     assert kafka.committed(member.group) == 0
     assert dump("monitor.db", "positions") == {"positions": []}
+
+
+def test_a_watch_that_is_added_while_it_runs_reads_the_topic_from_its_start(kafka):
+    kafka.send([tweet(1), tweet(2, "globex is good")], partition=0)
+    with working() as member:
+        member.wait_for_records(2)
+        member.change("acme", "globex")
+        member.wait_for("globex is good")
+        assert member.texts() == ["acme is good", "globex is good"]

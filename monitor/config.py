@@ -78,6 +78,7 @@ class BlueskySettings(Section, frozen=True):
     hosts: Annotated[tuple[Filled, ...], Meta(min_length=1)]
     idle_timeout: Duration
     rewind: Duration
+    profiles_url: str
 
 
 class XSettings(Section, frozen=True):

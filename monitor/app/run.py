@@ -2,15 +2,16 @@
 
 import logging
 from collections import Counter, deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
 
+from monitor.app import look_ups
 from monitor.app.chores import repeating
 from monitor.app.filters import as_typed
 from monitor.app.following import PATIENCE, Following, Kinds, choose_sources
@@ -21,16 +22,17 @@ from monitor.insight.alerts.watcher import alerting
 from monitor.pipeline.stages import commit, select
 from monitor.records import Judge, Receipt, by_name
 from monitor.sources import KAFKA
+from monitor.sources.live.bluesky.appview import choose_address
 from monitor.sources.live.link import Clock
 from monitor.store.database import Database, open_database
 from monitor.store.state.health import LIVE_SCOPE
-from monitor.store.write.retention import prune
+from monitor.store.write.retention import tidy
 from monitor.store.write.writer import Writer
 from monitor.times import parse_duration
 
 log = logging.getLogger(__name__)
 
-PRUNE_EVERY = timedelta(minutes=10).total_seconds()
+TIDY_EVERY = timedelta(minutes=10).total_seconds()
 
 
 def run(
@@ -107,9 +109,8 @@ def start_run(
         judge.judge(["The first score may compile the model's loops."])
         conditions = following.hub.conditions
         stack.enter_context(following.at_work(limit, conditions, file, settings.alerts.enabled))
-        if settings.retention:
-            chore = partial(_prune, database, settings.retention)
-            stack.enter_context(repeating(chore, PRUNE_EVERY, stop))
+        for chore, pause in _chores(following):
+            stack.enter_context(repeating(chore, pause, stop))
         yield following, stack.enter_context(closing(_receipts(following, judge)))
 
 
@@ -130,6 +131,19 @@ def _receipts(following: Following, judge: Judge) -> Generator[Receipt, None, No
                 yield receipt
 
 
-def _prune(database: Database, retention: timedelta) -> None:
-    if count := prune(database, datetime.now(UTC) - retention):
-        log.info("retention: erased the text and author of %d result(s)", count)
+def _chores(following: Following) -> Iterator[tuple[Callable[[], object], float]]:
+    """Each with the seconds between its rounds."""
+    settings, database, sources = following.settings, following.database, following.counts
+    if settings.retention or settings.forget_after:
+        yield partial(_tidy, database, settings), TIDY_EVERY
+    address = choose_address(settings.bluesky, reads_hosts="bluesky" in sources)
+    if address and sources.keys() & {"bluesky", KAFKA}:
+        yield look_ups.LookUps(database, address, following.stop).catch_up, look_ups.LOOK_EVERY
+
+
+def _tidy(database: Database, settings: Settings) -> None:
+    pruned, forgotten = tidy(database, settings.retention, settings.forget_after)
+    if pruned or forgotten:
+        log.info(
+            "retention: erased the text of %d result(s), and %d whole row(s)", pruned, forgotten
+        )

@@ -87,7 +87,7 @@ def run(
         if serve:  # after the first heartbeat, so that the page knows of the monitor
             from monitor.web.server import dashboard
 
-            stack.enter_context(dashboard(settings.db, settings.web))
+            stack.enter_context(dashboard(settings.db, settings.web, settings.theme))
         show_run(*started)
 
 

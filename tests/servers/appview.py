@@ -13,7 +13,7 @@ class AppView(Feed):
         super().__init__()
         self.url = f"http://{self.address}"
         self.environment = {"MONITOR_BLUESKY__PROFILES_URL": self.url}
-        self.profiles, self.posts = {}, {}
+        self.profiles, self.posts, self.names = {}, {}, []
         self.answering = threading.Event()
         self.answering.set()
 
@@ -23,8 +23,8 @@ class AppView(Feed):
             "/xrpc/app.bsky.actor.getProfiles": ("actors", "did", "profiles", self.profiles),
             "/xrpc/app.bsky.feed.getPosts": ("uris", "uri", "posts", self.posts),
         }[request.route]
-        request.names = parse_qs(urlsplit(request.path).query)[asked]
-        if len(request.names) > 25:
+        self.names += (names := parse_qs(urlsplit(request.path).query)[asked])
+        if len(names) > 25:
             return request.reply(400, {"error": "InvalidRequest"})
-        found = [{key: name} | known[name] for name in reversed(request.names) if name in known]
+        found = [{key: name} | known[name] for name in reversed(names) if name in known]
         return request.reply(200, {field: found})

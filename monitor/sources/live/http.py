@@ -1,8 +1,9 @@
-"""HTTP for X and Mastodon: each call has a timeout, and no failure shows the token."""
+"""HTTP for the live sources: each call has a timeout, and no failure shows the token."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -32,9 +33,7 @@ class Refusal(Interruption):
             cause += f" from {urlsplit(response.url).hostname}{urlsplit(response.url).path:.100}"
         if status in (420, 429):
             super().__init__(Failure.RATE_LIMIT, f"rate limited: {cause}")
-            header = response.headers.get
-            with suppress(Malformed):
-                self.until = read_time(header("x-rate-limit-reset") or header("x-ratelimit-reset"))
+            self.until = _reset_time(response.headers)
         else:
             super().__init__(Failure.HTTP, cause)
 
@@ -42,11 +41,11 @@ class Refusal(Interruption):
 class Session(requests.Session):
     """Raises Refusal on an error status, and Interruption if the network fails."""
 
-    def __init__(self, name: str, base_url: str, token: str, idle_timeout: timedelta) -> None:
+    def __init__(self, setting: str, base_url: str, token: str, idle_timeout: timedelta) -> None:
         super().__init__()
-        self.base_url = _checked(f"{name}.base_url", base_url)
+        self.base_url = _checked(setting, base_url)
         self._token, self._idle_timeout = token, idle_timeout.total_seconds()
-        self.auth = self._authorise
+        self.auth = self._authorise if token else None
 
     def request(self, method: Any, url: Any, *args: Any, **options: Any) -> requests.Response:
         streaming = options.get("stream")
@@ -56,7 +55,9 @@ class Session(requests.Session):
             if response.status_code == 200 or (response.status_code < 300 and not streaming):
                 return response
             with response:
-                text = response.text.replace(self._token, "[token]")
+                text = (
+                    response.text.replace(self._token, "[token]") if self._token else response.text
+                )
         except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
             cause = f"cannot reach {urlsplit(url).hostname}: {_root_cause(error)}"
             raise Interruption(Failure.NETWORK, cause) from None
@@ -80,6 +81,16 @@ class Session(requests.Session):
     def _authorise(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers["Authorization"] = f"Bearer {self._token}"
         return request
+
+
+def _reset_time(headers: Mapping[str, str]) -> datetime | None:
+    with suppress(Malformed):
+        for name in ("x-rate-limit-reset", "x-ratelimit-reset", "ratelimit-reset"):
+            if name in headers:
+                return read_time(headers[name])
+    if re.fullmatch("[0-9]{1,6}", seconds := headers.get("retry-after", "")):
+        return datetime.now(UTC) + timedelta(seconds=int(seconds))
+    return None
 
 
 def _checked(setting: str, url: str) -> str:

@@ -1,6 +1,7 @@
 import threading
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -88,3 +89,11 @@ def test_waits_rise_to_their_limit_and_stay_there():
         16,
     ]
     assert [Backoff(5, 320).after(n) for n in (0, 1, 2, 10**9)] == [5, 10, 20, 320]
+
+
+def test_a_deleted_database_ends_the_run(bluesky, clock):
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        Path("monitor.db").unlink()
+        bluesky.publish("acme for nobody")
+        assert "monitor.db was deleted" in str(run.failure())

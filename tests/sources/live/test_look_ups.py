@@ -40,15 +40,25 @@ def stored(database, minutes_ago, text="acme is good"):
         {"author": f"did:{n}", "created_at": now - timedelta(minutes=ago), "source": "bluesky"}
         for n, ago in enumerate(minutes_ago)
     )
-    feed(database, [post(n, text, post_id=f"at://{text}{n}", **each) for n, each in enumerate(fields)])
+    feed(
+        database,
+        [post(n, text, post_id=f"at://{text}{n}", **each) for n, each in enumerate(fields)],
+    )
 
 
 def test_stored_posts_get_their_author_at_once_and_their_counts_an_hour_later(view):
-    view.profiles = {f"did:{n}": {"handle": f"n{n}.example", "followersCount": n} for n in range(60)}
-    view.profiles["did:0"] = {"handle": "handle.invalid", "labels": [{"val": "!no-unauthenticated"}]}
+    view.profiles = {
+        f"did:{n}": {"handle": f"n{n}.example", "followersCount": n} for n in range(60)
+    }
+    view.profiles["did:0"] = {
+        "handle": "handle.invalid",
+        "labels": [{"val": "!no-unauthenticated"}],
+    }
     view.profiles["did:1"] = {"handle": "\x1b[2J", "followersCount": "many"}
     del view.profiles["did:2"]
-    view.posts = {f"at://acme is good{n}": {"likeCount": 2 * n, "repostCount": 1} for n in range(60)}
+    view.posts = {
+        f"at://acme is good{n}": {"likeCount": 2 * n, "repostCount": 1} for n in range(60)
+    }
     with open_database("monitor.db", write=True) as database:
         stored(database, [90] * 59 + [10])
         stored(database, [90] * 70, "acme maybe")
@@ -57,7 +67,7 @@ def test_stored_posts_get_their_author_at_once_and_their_counts_an_hour_later(vi
     rows = select(REACH)
     assert rows[:3] == [(None, None, 1, 0, 1), (None, None, 0, 2, 1), (None, None, 0, 4, 1)]
     assert rows[58:] == [("n58.example", 58, 0, 116, 1), ("n59.example", 59, 0, None, None)]
-    assert sum(len(request.names) for request in view.requests) == 60 + 59
+    assert len(view.names) == 60 + 59
     assert not any(request.headers["Authorization"] for request in view.requests)
 
 

@@ -70,7 +70,9 @@ class AppView(Session):
 
     def counts(self, uris: Sequence[str]) -> Found:
         posts = _readable(PostView, self._ask("app.bsky.feed.getPosts", uris=uris).posts)
-        return {each.uri: {"likes": each.like_count, "reposts": each.repost_count} for each in posts}
+        return {
+            each.uri: {"likes": each.like_count, "reposts": each.repost_count} for each in posts
+        }
 
     def _ask(self, method: str, **names: Sequence[str]) -> Reply:
         try:

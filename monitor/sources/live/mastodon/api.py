@@ -67,7 +67,7 @@ def choose_timelines(settings: MastodonSettings, watches: Sequence[Watch]) -> li
 
 class Server(Session):
     def __init__(self, settings: MastodonSettings, token: str) -> None:
-        super().__init__("mastodon", settings.base_url, token, settings.idle_timeout)
+        super().__init__("mastodon.base_url", settings.base_url, token, settings.idle_timeout)
         self.streaming_url = f"ws{self.base_url.removeprefix('http')}{STREAMING}"
         self._kind = settings.stream
         self.name = urlsplit(self.base_url).netloc.lower()

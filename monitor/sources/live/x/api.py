@@ -34,7 +34,7 @@ class RulesReply(Struct):
 
 class Api(Session):
     def __init__(self, settings: XSettings, token: str) -> None:
-        super().__init__("x", settings.base_url, token, settings.idle_timeout)
+        super().__init__("x.base_url", settings.base_url, token, settings.idle_timeout)
         self._stream = tweepy.StreamingClient(NO_TOKEN, return_type=requests.Response)
         self._client = tweepy.Client(NO_TOKEN, return_type=requests.Response)
         self._stream.session = self._client.session = self

@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnx
 import torch
+from tokenizers import Tokenizer
 from transformers import AutoModelForSequenceClassification, PreTrainedTokenizerFast
 
 from models.recipes.export import Array, Embeddings, read_layers
@@ -35,9 +36,16 @@ class Lesson(NamedTuple):
 class Learner:
     """A pretrained encoder under a three-way head. Its embeddings are never trained."""
 
-    def __init__(self, encoder: str, layers: int) -> None:
+    def __init__(
+        self,
+        encoder: str,
+        layers: int,
+        spell: Callable[[Tokenizer], Tokenizer] = respell,
+        frozen: int = 0,
+    ) -> None:
+        """The lowest `frozen` layers are not trained either."""
         torch.manual_seed(0)
-        self.tokenizer = respell(PreTrainedTokenizerFast.from_pretrained(encoder).backend_tokenizer)
+        self.tokenizer = spell(PreTrainedTokenizerFast.from_pretrained(encoder).backend_tokenizer)
         self._model = AutoModelForSequenceClassification.from_pretrained(
             encoder,
             id2label=dict(enumerate(LABELS)),
@@ -48,6 +56,7 @@ class Learner:
             attention_probs_dropout_prob=0.0,
         )
         self._model.base_model.embeddings.requires_grad_(False)
+        self._model.base_model.encoder.layer[:frozen].requires_grad_(False)
 
     @property
     def config(self) -> dict[str, Any]:
@@ -67,6 +76,12 @@ class Learner:
             parameters = [each for layer in layers for each in (layer.weight, layer.bias)]
             for parameter, value in zip(parameters, values, strict=True):
                 parameter.data.copy_(torch.tensor(value))
+
+    def keep_pieces(self, tokenizer: Tokenizer, kept: Sequence[int]) -> None:
+        """Takes a smaller vocabulary, given the id that each of its pieces had."""
+        table = self._model.get_input_embeddings().weight[list(kept)]
+        self._model.set_input_embeddings(torch.nn.Embedding.from_pretrained(table))
+        self.tokenizer, self._model.config.vocab_size = tokenizer, len(kept)
 
     def fit(self, lessons: Sequence[Lesson], rate: float, checkpoint: Path) -> None:
         """One pass. It goes on from `checkpoint` if there is one, and leaves its end there."""
@@ -95,12 +110,13 @@ class Learner:
                 log.info("%s: step %d of %d", checkpoint.name, step, len(batches))
 
     def _logits(self, posts: Sequence[tuple[int, ...]]) -> Any:
-        padding, width = self._model.config.pad_token_id, max(map(len, posts))
-        ids = torch.tensor([post + (padding,) * (width - len(post)) for post in posts])
+        width = max(map(len, posts))
+        ids = torch.tensor([post + (0,) * (width - len(post)) for post in posts])
+        real = torch.arange(width) < torch.tensor([[len(post)] for post in posts])
         # The layers learn to read the embeddings as they will ship.
         words = self._rounded_words[ids]
         with torch.autocast("cpu", torch.bfloat16):
-            return self._model(inputs_embeds=words, attention_mask=ids != padding).logits.float()
+            return self._model(inputs_embeds=words, attention_mask=real).logits.float()
 
     @cached_property
     def _rounded_words(self) -> Any:

@@ -25,15 +25,26 @@ SPELLINGS = {
 
 def respell(tokenizer: Tokenizer) -> Tokenizer:
     """Build the spellings into `tokenizer`, so that they travel with the model that knows them."""
-    steps: list[normalizers.Normalizer] = [
-        normalizers.Replace(Regex(f"[{emoji}]+"), f" {words} ")
-        for words, emoji in SPELLINGS.items()
-    ]
-    # An unknown symbol would turn the whole word that it touches into the unknown token.
-    steps += [normalizers.Replace(Regex(r"[\s\p{So}\p{Cf}🏻-🏿]+"), " "), normalizers.Strip()]
+    steps = _emoji_steps()
     steps.append(normalizers.BertNormalizer())
     # Every group reads as the same one, so that none can move a label.
     for words, plain in ((SINGULARS, "local"), (PLURALS, "locals")):
         steps.append(normalizers.Replace(Regex(rf"\b(?:{'|'.join(sorted(words))})\b"), plain))
     tokenizer.normalizer = normalizers.Sequence(steps)
     return tokenizer
+
+
+def spell_emoji(tokenizer: Tokenizer) -> Tokenizer:
+    """The emoji alone, before its own steps. A multilingual encoder reads English in any post."""
+    own = [tokenizer.normalizer] if tokenizer.normalizer else []
+    tokenizer.normalizer = normalizers.Sequence([*_emoji_steps(), *own])
+    return tokenizer
+
+
+def _emoji_steps() -> list[normalizers.Normalizer]:
+    steps: list[normalizers.Normalizer] = [
+        normalizers.Replace(Regex(f"[{emoji}]+"), f" {words} ")
+        for words, emoji in SPELLINGS.items()
+    ]
+    # An unknown symbol would turn the whole word that it touches into the unknown token.
+    return [*steps, normalizers.Replace(Regex(r"[\s\p{So}\p{Cf}🏻-🏿]+"), " "), normalizers.Strip()]

@@ -14,11 +14,11 @@ ENDINGS = (
 
 # Where words need no spaces, a link ends at the first of them, unless that starts a part of it.
 REST_OF_LINK = rf"(?:[^\s/={UNSPACED}]++|[/=][{UNSPACED}]*+)"
-_LETTER = rf"[^\W{UNSPACED}]"
+LETTER = rf"[^\W{UNSPACED}]"
 LINK = re.compile(
-    rf"(?:https?://|(?<!{_LETTER})www\.){REST_OF_LINK}++"
-    rf"|(?<!{_LETTER}|[.@-])(?:(?:{_LETTER}|-)++\.)+"
+    rf"(?:https?://|(?<!{LETTER})www\.){REST_OF_LINK}++"
+    rf"|(?<!{LETTER}|[.@-])(?:(?:{LETTER}|-)++\.)+"
     rf"(?:(?:[a-z][a-z]|{'|'.join(ENDINGS)})(?=/){REST_OF_LINK}++"
-    rf"|(?:{'|'.join(BARE_ENDINGS)})(?!\.?{_LETTER}))"
+    rf"|(?:{'|'.join(BARE_ENDINGS)})(?!\.?{LETTER}))"
 )
 SIGN_OF_LINK = re.compile(r"/|\.\w")  # far quicker to look for

@@ -5,6 +5,7 @@ import unicodedata
 from itertools import product
 from typing import TYPE_CHECKING
 
+from monitor.matching.links import LETTER, REST_OF_LINK
 from monitor.records import MASK
 
 if TYPE_CHECKING:
@@ -15,8 +16,10 @@ MAX_CHARACTERS = 16 * MAX_TOKENS
 KEYWORD = "@user"  # what models of social text know as a name that carries no mood
 
 _NOISE = re.compile(
-    r"(?:\bhttps?://|\bwww\.)\S*|\bhttp\b"  # links, and what data sets leave in their place
-    r"|(?<!\w)@\w+(?:[.@-]\w+)*"  # handles, with Bluesky's and Mastodon's domains
+    # links, and what data sets leave in their place
+    rf"(?<!{LETTER})(?:(?:https?://|www\.){REST_OF_LINK}*+|http(?!{LETTER}))"
+    # handles, with Bluesky's and Mastodon's domains
+    rf"|(?<!{LETTER})@{LETTER}+(?:[.@-]{LETTER}+)*"
     r"|[\ufe0f\ud800-\udfff]",
     re.IGNORECASE,
 )

@@ -68,8 +68,8 @@ def adapt_model(
 
 
 def evaluate_model(paths: Sequence[str], layout: Layout, settings: Settings) -> Evaluation:
-    voters = load_voters(settings)
-    return evaluate(voters, read_examples(paths, layout), add_referee(voters, settings))
+    voters, examples = load_voters(settings), read_examples(paths, layout).only_in(settings.lang)
+    return evaluate(voters, examples, add_referee(voters, settings))
 
 
 def _check_output(output: Path) -> None:

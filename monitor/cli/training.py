@@ -12,7 +12,7 @@ from monitor.cli import options
 from monitor.cli.options import OutputFormat
 from monitor.cli.output import Row, say, write_lines, write_rows
 from monitor.errors import UsageError
-from monitor.records import LABELS
+from monitor.records import AND, LABELS
 
 if TYPE_CHECKING:
     from monitor.training.evaluation import Evaluation
@@ -94,6 +94,7 @@ def evaluate(
         OutputFormat,
         Option("--format", case_sensitive=False, help="csv gives the trade-off table alone."),
     ] = OutputFormat.TABLE,
+    lang: options.Lang = None,
     model: options.Model = None,
     referee: options.Referee = None,
     referee_model: options.RefereeModel = None,
@@ -108,7 +109,8 @@ def evaluate(
     from monitor.config import load_settings
     from monitor.training.examples import Layout
 
-    settings = load_settings(config, model=model, referee=referee, referee_model=referee_model)
+    scoring = {"model": model, "referee": referee, "referee_model": referee_model}
+    settings = load_settings(config, lang=lang, **scoring)
     result = evaluate_model(data, Layout(text_field, label_field, labels, encoding), settings)
     if form is OutputFormat.JSONL:
         write_rows(result.__struct_fields__, [msgspec.structs.astuple(result)], form)
@@ -140,7 +142,7 @@ def _write_report(result: "Evaluation") -> None:
 
 
 def _write_scores(result: "Evaluation", before: "Evaluation | None" = None) -> None:
-    refereed = result.model.startswith("referee")
+    refereed = result.model.startswith("referee") or AND in result.model
     scores = [*result.voters.items(), ("vote with referee" if refereed else "vote", result.vote)]
     scores += [("vote before adapting", before.vote)] if before else []
     rows = [(name, *msgspec.structs.astuple(score)) for name, score in scores]

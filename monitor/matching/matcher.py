@@ -117,6 +117,3 @@ class Matcher:
         chosen.keywords = [*compress(chosen.keywords, kept)]
         chosen.texts = [*compress(chosen.texts, kept)]
         return places
-
-    def can_read(self, tag: str | None, text: str) -> bool:
-        return is_among(tell_languages([text], [tag])[0], self._lang)

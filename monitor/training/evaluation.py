@@ -67,7 +67,7 @@ class Evaluation(Struct):
 def evaluate(ensemble: Ensemble, examples: Examples, judge: Judge | None = None) -> Evaluation:
     """`judge` gives the verdicts if it is not the ensemble alone, as with a referee."""
     judge, truth = judge or ensemble, examples.labels
-    verdicts = judge.judge(examples.texts)
+    verdicts = judge.judge(examples.texts, examples.languages)
     votes = ensemble.scorer.score_texts(examples.texts).votes.T
     confusion = np.bincount(3 * truth + verdicts.labels, minlength=9).reshape(3, 3).tolist()
     whole, targets = net(truth, verdicts.labels), net_by_target(examples, verdicts.labels)

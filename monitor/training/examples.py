@@ -1,14 +1,18 @@
 """Labelled posts, read from the tables and JSON files that people keep them in."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 
 from monitor.errors import MonitorError, UsageError
 from monitor.formats.fields import USUAL_NAMES, normalise
+from monitor.languages import is_among
+from monitor.matching import tell_languages
 from monitor.matching.phrases import mask_target
 from monitor.records import LABELS
 from monitor.sentiment.compiling import Array
@@ -28,6 +32,7 @@ class Examples:
     labels: Array  # indexes into LABELS
     targets: list[str] = field(default_factory=list)  # if read from files; "" where there is none
     irrelevant: int = 0  # rows that were left out as such
+    languages: list[str] = field(default_factory=list)  # if read from files
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -47,6 +52,23 @@ class Examples:
             held |= {texts[at] for at in chance.permutation(len(texts))[: len(texts) // ONE_IN]}
         out = np.array([text in held for text in self.texts])
         return self.take(np.flatnonzero(~out)), self.take(np.flatnonzero(out))
+
+    def only_in(self, lang: str) -> Self:
+        """Without the rows that a replay would skip for their language."""
+        kept = [is_among(language, lang) for language in self.languages]
+        if others := Counter(each for each in self.languages if not is_among(each, lang)):
+            found = ", ".join(language for language, _ in others.most_common(5))
+            if not any(kept):
+                raise UsageError(f"every row is in another language ({found}): pass --lang any")
+            log.warning(
+                "left out %d rows in other languages (%s): --lang any scores them too",
+                others.total(),
+                found,
+            )
+        texts, targets, languages = (
+            list(compress(column, kept)) for column in (self.texts, self.targets, self.languages)
+        )
+        return type(self)(texts, self.labels[kept], targets, self.irrelevant, languages)
 
     def counts(self) -> dict[str, int]:
         """How many there are of each label that occurs."""
@@ -71,6 +93,7 @@ def read_examples(paths: Sequence[str], layout: Layout | None = None) -> Example
     text_names = [normalise(layout.text_field)] if layout.text_field else USUAL_NAMES["text"]
     label_names = [normalise(layout.label_field)] if layout.label_field else LABEL_NAMES
     texts, labels, targets, irrelevant = list[str](), list[int](), list[str](), 0
+    tags = list[str]()
     for path in paths:
         before, incomplete, keys = len(texts), 0, dict[str, None]()
         for line, record in read_records(path, text_names, layout.encoding):
@@ -84,6 +107,7 @@ def read_examples(paths: Sequence[str], layout: Layout | None = None) -> Example
                 texts.append(mask_target(text, target))
                 labels.append(place)
                 targets.append(target)
+                tags.append(_take(record, USUAL_NAMES["lang"]))
             elif label.casefold() == IRRELEVANT:
                 irrelevant += 1
             else:
@@ -97,7 +121,7 @@ def read_examples(paths: Sequence[str], layout: Layout | None = None) -> Example
             log.warning("%s: left out %d rows with no text or no label", path, incomplete)
     if irrelevant:
         log.warning("left out %d rows labelled %s", irrelevant, IRRELEVANT)
-    return Examples(texts, np.array(labels), targets, irrelevant)
+    return Examples(texts, np.array(labels), targets, irrelevant, tell_languages(texts, tags))
 
 
 def _take(record: dict[str, Any], names: Sequence[str]) -> str:

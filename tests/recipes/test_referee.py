@@ -10,6 +10,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 
 from models.recipes.export import Embeddings, read_layers, to_onnx
 from models.recipes.spellings import SPELLINGS, respell
+from models.recipes.vocabulary import prune
 from monitor.records import LABELS
 from monitor.sentiment.referee.transformer import Transformer
 from monitor.sentiment.referee.wordpieces import Reader
@@ -169,3 +170,12 @@ def test_the_whole_recipe_learns_and_goes_on_from_a_checkpoint(tmp_path, monkeyp
     monkeypatch.setattr(recipe.Learner, "_logits", None)  # nothing is left to learn
     recipe.build(tmp_path, start, tmp_path / "work")
     assert (tmp_path / "work/referee/model.onnx").read_bytes() == first
+
+
+def test_a_pruned_vocabulary_keeps_what_is_used_and_can_still_spell_anything():
+    common = [("ab", -2.0), ("ba", -3.0), ("aa", -8.0), ("bb", -9.0), ("ねこ", -9.5)]
+    pieces = [("<s>", 0.0), ("<unk>", 0.0), *common, ("a", -10.0), ("b", -11.0)]
+    pruned, kept = prune(Tokenizer(models.Unigram(pieces, 1)), used={5}, size=7)
+    assert [pieces[at][0] for at in kept] == ["<s>", "<unk>", "ab", "bb", "ねこ", "a", "b"]
+    assert [pruned.id_to_token(at) for at in range(7)] == [pieces[at][0] for at in kept]
+    assert pruned.encode("aa").tokens == ["a", "a"]

@@ -85,3 +85,18 @@ def test_the_cause_is_named(content, cause):
 def test_wrong_labels_are_a_usage_error(labels):
     with pytest.raises(UsageError, match="--labels takes"):
         read("text,label\na,0\n", labels=labels)
+
+
+def test_rows_in_languages_not_asked_for_are_left_out(caplog):
+    Path("mixed.csv").write_text(
+        "text,label,Language\nlove it,positive,\nschlecht,negative,de-AT\n"
+        '"odio este servicio, es una mierda",negative,\n'
+    )
+    examples = read_examples(["mixed.csv"])
+    assert examples.only_in("any").languages == ["en", "de", "es"]
+    assert not caplog.text
+    kept = examples.only_in("de,en")
+    assert (kept.texts, kept.labels.tolist()) == (["love it", "schlecht"], [2, 0])
+    assert "left out 1 rows in other languages (es)" in caplog.text
+    with pytest.raises(UsageError, match="--lang any"):
+        examples.only_in("ja")

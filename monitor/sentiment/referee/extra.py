@@ -11,7 +11,7 @@ def require_extra(who: str) -> None:
     for needed in map(Requirement, metadata.requires("sentiment-monitor") or ()):
         if 'extra == "referee"' in str(needed.marker) and (lack := _lack(needed)):
             raise MonitorError(
-                f"{who} needs {lack}. Install it with: "
+                f"{who} needs {lack}, of the extra `referee`. Install it with: "
                 "pip install '.[referee]' in the project's folder"
             )
 

@@ -43,6 +43,7 @@ _NOISE = re.compile(r"(?:GMT|UTC)(?=[+-])|(?<=[+-]\d{4}) (?:\(.*\)|[A-Z]+)$|\(UT
 _DAY_AND_MONTH = re.compile(
     r"(?<![\d:/.-])(\d\d?)([-/. ]) ?(\d\d?)(?:\2|, ) ?(?:\d{4}|\d\d)(?![\d:])"
 )
+_SECONDS = {f":{n:02}": timedelta(seconds=n) for n in range(60)}
 _FILLERS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 
 
@@ -109,6 +110,7 @@ class TimeReader:
     ) -> None:
         self._order, self.pattern, self._look_ahead = order, pattern, look_ahead
         self.orders: set[DateOrder] = set()  # that dates have shown so far
+        self._remembered = lru_cache(256)(self._from_text)
         self._midnight = lru_cache(8192)(self._parse_day)
 
     def read(self, value: object) -> datetime | None:
@@ -120,7 +122,7 @@ class TimeReader:
                 moment = _from_iso(value) if value[4:14:3] in ("--T:", "-- :") else None
             except ValueError:
                 moment = None
-            moment = moment or self._from_text(value)
+            moment = moment or self._by_minute(value)
         elif type(value) is int or type(value) is float:
             moment = _from_number(value)
         elif value is None or isinstance(value, datetime):
@@ -128,6 +130,14 @@ class TimeReader:
         else:
             raise ValueError
         return moment if moment is None or moment.tzinfo is UTC else _in_utc(moment)
+
+    def _by_minute(self, value: str) -> datetime | None:
+        """Neighbours in a feed mostly differ in their seconds alone."""
+        at = value.find(":") + 3
+        if at > 3 and (seconds := _SECONDS.get(value[at : at + 3])):
+            minute = self._remembered(f"{value[:at]}:00{value[at + 3 :]}")
+            return minute and minute + seconds
+        return self._remembered(value)
 
     def _from_text(self, value: str) -> datetime | None:
         """dateutil is slow, so it reads each day once, with a stand-in for the time of day."""

@@ -17,9 +17,8 @@ from xxhash import xxh3_64_hexdigest
 
 from monitor.config import Settings, load_settings
 from monitor.errors import MissingDatabase, UsageError
-from monitor.matching import Matcher
 from monitor.pipeline.overlap import can_fork, in_process
-from monitor.pipeline.stages import commit, select
+from monitor.pipeline.stages import commit, match, select
 from monitor.records import Batch, Judge, Outcome, Receipt, Selection, by_name, models_of
 from monitor.sources.file import FileOptions, is_frame, read_files, read_memory, total_bytes
 from monitor.times import DateOrder
@@ -151,20 +150,22 @@ def replay_batches(
     rescore: bool = False,
 ) -> Summary:
     """`read` is given the saved positions. It starts before the model and its threads load."""
-    saved, patience = {}, settings.lock_timeout.total_seconds()
+    saved, settle, patience = {}, False, settings.lock_timeout.total_seconds()
     # A new database has no positions, so reading can start before the store's libraries load too.
     if "://" in settings.db or os.path.exists(os.path.expanduser(settings.db)):  # noqa: PTH110, PTH111
         from monitor.store.database import open_database
         from monitor.store.read.queries import as_stored
+        from monitor.store.read.watches import has_unsettled
         from monitor.store.state.feeds import read_positions
 
         with suppress(MissingDatabase), open_database(settings.db, False, patience, stop) as held:
             settings = msgspec.structs.replace(settings, watch=as_stored(held, settings.watch))
             saved = {} if rescore else read_positions(held, scope)
+            settle = has_unsettled(held, settings.watch)
             progress(Summary(settings, held, size))
     with ExitStack() as stack:
         batches = read(saved)
-        selections = select(batches, settings.watch, settings.lang, LINGER)
+        selections = select(batches, settings.watch, settings.lang, LINGER, settle=settle)
         if can_fork() and not in_this_thread:
             selections = stack.enter_context(in_process(selections, Selection, stop))
         from monitor.app.scoring import load_judge
@@ -183,7 +184,7 @@ def replay_batches(
         )
         receipts: Iterable[Receipt]
         if in_this_thread:
-            matched = map(Matcher(settings.watch, settings.lang).select, batches)
+            matched = match(batches, settings.watch, settings.lang, settle)
             receipts = (
                 writer.commit(each, judge.judge(each.texts, each.languages)) for each in matched
             )

@@ -20,7 +20,7 @@ from monitor.formats.catalogue import FORMATS, SCALAR, exclusive_record, plain_g
 from monitor.formats.fields import Columns, Fields, Place, list_names, normalise
 from monitor.formats.parsing import FAILURES, NOT_A_POST, Malformed, NotUtf8, Origin, parse
 from monitor.formats.plain import Plain
-from monitor.formats.survey import holds_times, take_time
+from monitor.formats.survey import holds_times, is_time_name, take_time
 from monitor.records import Event, Outcome, Skipped
 
 Record = bytes | Raw | Malformed  # the last stands for one that could not be cut out
@@ -28,7 +28,7 @@ Record = bytes | Raw | Malformed  # the last stands for one that could not be cu
 # Keys that hold records, or one record, inside an object that is no post itself.
 _REPLY_LISTS = ("statuses", "posts", "tweets", "results", "items", "records", "data")
 LISTS = (*_REPLY_LISTS, "comments", "messages", "orderedItems", "feed", "reviews", "hits")
-_WRAPPERS = {*LISTS, "thread", "parent", "post", "replies", "chats", "list", "children"}
+_WRAPPERS = {*LISTS, "thread", "parent", "post", "tweet", "replies", "chats", "list", "children"}
 # Beside one of these lists, a key of this name is a word on the whole, and not a post.
 _OUTRANKED = {"message": _REPLY_LISTS, "title": LISTS}
 _NOTICES = frozenset(
@@ -114,7 +114,7 @@ class Decoder:
             return place.follow(parse(Any, values[keys[place.index]]))
 
         export = _columns(keys).known_as(lambda place: value_at(place) is not None)
-        if found := self._plain(keys, export, x_like, ()):
+        if found := self._plain(keys, export, x_like):
             columns = found[0].columns
             text = columns.places["text"][0]
             rivals = map(values.get, _OUTRANKED.get(columns.name_of("text"), ()))
@@ -123,7 +123,8 @@ class Decoder:
             if not (in_list or (is_wrapper and not text.path) or any(map(opens, rivals))):
                 if "time" not in columns.places and self._fields.time_field is None:
                     times = tuple(n for n, key in enumerate(keys) if _is_time(key, values[key]))
-                    found = self._plain(keys, export, x_like, times) or found
+                    nulls = tuple(key for key in keys if bytes(values[key]) == b"null")
+                    found = self._plain(keys, export, x_like, times, nulls) or found
                 plain, any_of_them, unclaimed = found
                 self._shortcut = _Shortcut(unclaimed, plain)
                 return plain.to_events([parse(any_of_them, record)], origin, index)
@@ -148,7 +149,12 @@ class Decoder:
         )
 
     def _build_plain(
-        self, keys: tuple[str, ...], export: str, x_like: bool, times: tuple[int, ...]
+        self,
+        keys: tuple[str, ...],
+        export: str,
+        x_like: bool,
+        times: tuple[int, ...] = (),
+        nulls: tuple[str, ...] = (),
     ) -> tuple[Plain, type[Struct], type[Struct]] | None:
         """For plain records with these keys: any of them, and those that no platform claims."""
         columns = Columns(keys, nested=True).assign(self._fields, export)
@@ -158,6 +164,8 @@ class Decoder:
             take_time("JSON", columns, times)
         columns.links_are_ids = "time" in columns.places  # replies may share a link and a text
         guards = plain_guards(self._formats, set(keys), x_like)
+        if "time" not in columns.places:  # a later record may have one there
+            guards |= dict.fromkeys(filter(is_time_name, nulls))
         guards |= dict.fromkeys(_OUTRANKED.get(columns.name_of("text"), ()), SCALAR)
         if columns.name_of("text") in _WRAPPERS and not columns.places["text"][0].path:
             guards[keys[columns.places["text"][0].index]] = SCALAR

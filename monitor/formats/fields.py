@@ -103,7 +103,8 @@ class Columns:
             places["text"] += self.find("text")
         for role, paths in EXPORTS.get(export, {}).items():
             if role not in ("has", "platform", "markup") and not (role == "text" and places[role]):
-                places[role] = [place for name in paths.split() for place in self.find(name)]
+                found = [place for name in paths.split() for place in self.find(name)]
+                places[role] = found if found or not paths else places.get(role, [])
         for role, name in fields.named().items():
             numbered = name.isdecimal() and not self.nested and 0 < int(name) <= len(self.keys)
             places[role] = self.find(name) if name else []

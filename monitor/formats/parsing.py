@@ -27,7 +27,7 @@ FAILURES = (msgspec.DecodeError, ValueError, RecursionError)
 _LONE_SURROGATE = re.compile(
     rb"\\ud[89ab]..(?!\\ud[c-f]|.{0,5}$)|\\ud[89ab]..\"|(?<!\\ud[89ab]..)\\ud[c-f]", re.IGNORECASE
 )
-_COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?)([KM]?)")
+_COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?(?:E\+?\d\d?)?)([KM]?)")
 _THOUSANDS = re.compile(r"[,.'\s](?=\d{3}\b)")
 _NO_WORDS = ("[deleted]", "[removed]", "Comment", "")  # Reddit's, and its scrapers'
 _TIMES = TimeReader()

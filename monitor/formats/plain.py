@@ -67,6 +67,8 @@ class Plain:
         self.columns, self._ours = columns, columns.export.startswith("monitor")
         export = EXPORTS.get(columns.export, {})
         self._source, self._markup = export.get("platform", PLAIN_SOURCE), export.get("markup")
+        # 0.1.0 took the display name for the author.
+        self._handles = "screenname" in columns.name_of("author") and columns.find("user_name")
 
     def object_type(self, types: Mapping[str, Any]) -> type[Struct]:
         """For JSON objects, some of whose keys may hold only the given types.
@@ -111,7 +113,7 @@ class Plain:
         for role in _EXTRAS.keys() & columns.keys():
             for post, value in zip(events, _per_value(_EXTRAS[role], columns[role]), strict=True):
                 setattr(post, role, value)
-        for post, body in zip(events, bodies if titles else (), strict=False):
+        for post, body in zip(events, bodies if titles or self._handles else (), strict=False):
             post.former = (body, post.created_at) if body and isinstance(body, str) else None
         if not (origin.copies or all(ids)):
             for number, post in enumerate(events, origin.count + 1):
@@ -139,16 +141,16 @@ class Plain:
                 post.author = post.author and _ACTOR.sub(r"\2@\1", post.author)
             elif self._source == x.SOURCE:
                 post.url = x.LINK + str(post.post_id)
+            elif post.source != PLAIN_SOURCE and not post.post_id:
+                post.former = post.former or (post.text, post.created_at)
             identity.qualify(post)
-        for post in () if self._markup else posts:
-            text = post.text
-            if ("&" in text or "<" in text or "\\" in text) and post.source != "bluesky":
-                post.text = as_typed(text, in_table=not self.columns.nested) or text
-                post.former = post.former or (
-                    (text, post.created_at) if post.text != text else None
-                )
-            if text[:4] == "RT @" or post.repost:  # its counts are the original's
-                post.repost, post.likes, post.reposts = True, None, None
+        for post in [p for p in posts if "&" in (t := p.text) or "<" in t or "\\" in t]:
+            if not self._markup and post.source != "bluesky":
+                typed = as_typed(post.text, in_table=not self.columns.nested)
+                if typed and typed != post.text:
+                    post.former, post.text = post.former or (post.text, post.created_at), typed
+        for post in [post for post in posts if post.repost or post.text[:4] == "RT @"]:
+            post.repost, post.likes, post.reposts = True, None, None  # those are the original's
 
     def _platform(self, source: object) -> str:
         """Outside our own exports, a column of that name more often holds `Twitter for iPhone`."""

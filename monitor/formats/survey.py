@@ -5,11 +5,12 @@ import re
 from collections.abc import Sequence
 
 from monitor.errors import MonitorError
-from monitor.formats.fields import Columns, Fields, Place, normalise
+from monitor.formats.fields import Columns, Fields, Place, list_names, normalise
 from monitor.times import is_missing, looks_like_time
 
 _TIME_NAME = re.compile("date|time|created|publish|posted|utc|epoch|when|^ts$|at$")
 _NOT_WHEN_POSTED = re.compile("user|author|account|join|birth|dob|scrap|collect|retriev|crawl")
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[AP]M)?$", re.I)
 _COLUMNS_SHOWN = 40
 
 log = logging.getLogger(__name__)
@@ -32,14 +33,17 @@ def survey(name: str, columns: Columns, fields: Fields, rows: Sequence[list[str]
                 f"{name} has no {field} column among {_show(keys, samples, range(len(keys)))}: "
                 f"give the name or the number of the right one to --{role}-field"
             )
-    dated = "time" in places and (samples[places["time"][0].index] or not times)
-    if fields.time_field is None and not dated and len(times) > 1:
-        raise MonitorError(
-            f"{name} has times in {_show(keys, samples, times)}: "
-            "say when a post was made with --time-field, by name or number ('' for none)"
-        )
+    dated = "time" in places and samples[places["time"][0].index]
     if fields.time_field is None and not dated and times:
+        if len(likely := _when_posted(columns, times)) > 1:
+            raise MonitorError(
+                f"{name} has times in {_show(keys, samples, likely)}: "
+                "say when a post was made with --time-field, by name or number ('' for none)"
+            )
         take_time(name, columns, times)
+        clocks = [n for n, cells in enumerate(samples) if cells and all(map(_CLOCK.match, cells))]
+        if likely and len(clocks) == 1:
+            places["clock"] = [Place(clocks[0])]
     links = [row[places["url"][0].index] for row in rows] if "url" in places else []
     pairs = {(link, row[places["text"][0].index]) for link, row in zip(links, rows, strict=False)}
     linked = [link for link, _ in pairs if link]
@@ -50,17 +54,25 @@ class NoColumn(MonitorError):
     """The table may be no feed at all."""
 
 
+def is_time_name(key: str) -> bool:
+    return bool(_TIME_NAME.search(normalise(key)))
+
+
 def holds_times(key: str, values: Sequence[object]) -> bool:
-    numbers = bool(_TIME_NAME.search(normalise(key)))  # a bare number may as well be an id
-    return bool(values) and all(looks_like_time(value, numbers) for value in values[:20])
+    """A bare number may as well be an id, so it takes a name too."""
+    return bool(values) and all(looks_like_time(v, is_time_name(key)) for v in values[:20])
 
 
 def take_time(name: str, columns: Columns, found: Sequence[int]) -> None:
-    keys = [columns.keys[index] for index in found]
-    if len(keys) == 1 and not _NOT_WHEN_POSTED.search(keys[0].lower()):
-        columns.places["time"] = [Place(found[0])]
+    if len(likely := _when_posted(columns, found)) == 1:
+        columns.places["time"] = [Place(likely[0])]
     else:
+        keys = list_names([columns.keys[index] for index in found])
         log.warning("%s: posts are undated, though %s may serve as --time-field", name, keys)
+
+
+def _when_posted(columns: Columns, found: Sequence[int]) -> list[int]:
+    return [index for index in found if not _NOT_WHEN_POSTED.search(columns.keys[index].lower())]
 
 
 def describe(columns: Columns) -> str:

@@ -16,12 +16,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from monitor.app.query import query
 from monitor.app.replay import replay
 from monitor.errors import MonitorError
 from monitor.sources.file import memory
 from tests.formats import samples
 from tests.sources.file.reading import jsonl, said
-from tests.support import dump
+from tests.support import WordJudge, dump
 
 LONG = 2**62 + 1
 TEXTS = ['I love "acme",\nreally', None, "acme is awful 🙂", "NA"]
@@ -190,3 +191,15 @@ main()
 def test_a_mistake_raises_a_monitor_error(source, options, message):
     with pytest.raises(MonitorError, match=message):
         replay(source, **options)
+
+
+def test_rescoring_gives_held_posts_the_present_models_verdicts(monkeypatch):
+    def models(judge, **options):
+        monkeypatch.setattr("monitor.app.scoring.load_judge", lambda _: WordJudge(judge))
+        replay("feed", **options)
+        return [row["model"] for row in query()]
+
+    monkeypatch.setattr("monitor.app.replay.can_fork", lambda: False)
+    Path("feed").write_bytes(said("good", "bad"))
+    assert models("old") == models("new") == ["old"] * 2
+    assert models("new", rescore=True) == ["new"] * 2

@@ -53,9 +53,17 @@ def array(records, indent=None, opening="["):
     yield from (",\n" + json.dumps(record, indent=indent) for record in records)
 
 
-def table(delimiter):
-    yield delimiter.join(samples.plain(0, "")) + "\n"
-    for record in records(samples.plain):
+def as_in_a_spreadsheet(n, text):
+    return {
+        "date": f"{samples.moment(n + 2_000_000):%d/%m/%Y %H:%M:%S}",
+        "user": "al",
+        "text": text,
+    }
+
+
+def table(delimiter, form=samples.plain):
+    yield delimiter.join(form(0, "")) + "\n"
+    for record in records(form):
         row = io.StringIO()
         csv.writer(row, delimiter=delimiter).writerow(record.values())
         yield row.getvalue()
@@ -74,6 +82,7 @@ def feeds():
         "plain_no_id": lines({"text": text} for text in texts()),
         "plain_array": array(records(samples.plain)),
         "csv": table(","),
+        "csv_dmy_no_id": table(",", as_in_a_spreadsheet),
         "tsv": table("\t"),
         **{f"x_stream.{kind}": lines(records(samples.x_stream)) for kind in ("gz", "zst")},
     }

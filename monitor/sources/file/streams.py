@@ -110,7 +110,7 @@ def _as_utf8(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterat
     if not encoding.startswith("utf-8"):
         blocks = _transcode(blocks, name, encoding)
     head = next(blocks)
-    returns_only = b"\n" not in head and b"\r" in head[:-1]
+    returns_only = re.match(rb"[^\r\n]*+\r++[^\n]", head)
     for block in chain([head], blocks):
         yield block.replace(b"\r", b"\n") if returns_only else block
 

@@ -45,6 +45,7 @@ TABLES = {
     f"{TEXT},5,NA,2027-03-25 08:30:00,1,cy,FALSE",
     "a spreadsheet": f"id,name,text,tweet_created\n1,cy,{TEXT},25-03-2027 8.30",
     "no usual name": f"Nr;Kommentar;Datum;Author\n1;{TEXT};25.03.2027 08:30;cy",
+    "a day and an hour": f"Tweet,Day,Hour,Scraped,User\n{TEXT},25/03/2027,8:30,{ISO},cy",
     "titles alone": f",title,author,likes,Zeit\n0,{TEXT},cy,5,{ISO}",
 }
 VIEW = {
@@ -71,6 +72,7 @@ DOCUMENTS = {
     "bluesky thread": {"thread": {"replies": [{"post": VIEW, "replies": []}]}},
     "mastodon archive": {"orderedItems": [{"actor": "cy", "published": ISO, "object": NOTE}]},
     "x by Zeeschuimer": CAPTURE | {"data": TWEET},
+    "x by Zeeschuimer, with limits": CAPTURE | {"data": {"tweet": TWEET}},
     "reddit listing": {"kind": "Listing", "data": {"children": [{"kind": "t3", "data": THING}]}},
     "file TikTok": CAPTURE
     | {"data": {"desc": TEXT, "createTime": UNIX, "author": {"uniqueId": "cy"}}},
@@ -224,6 +226,11 @@ def test_where_several_columns_would_do_the_user_is_shown_them(caplog):
     assert read("feed", time_field="")[0].created_at is None
     assert read_bytes(f"text,user_created\n{TEXT},{ISO}\n")[0].created_at is None
     assert "'user_created'" in caplog.text
+
+
+def test_a_time_is_found_though_the_first_record_has_none():
+    posts = read_bytes(jsonl({"text": TEXT, "sent_at": time} for time in (None, ISO, None)))
+    assert [post.created_at for post in posts] == [None, WHEN, None]
 
 
 def test_a_file_with_no_header_is_read_by_number():

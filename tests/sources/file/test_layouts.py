@@ -52,6 +52,7 @@ VARIANTS = {
     "csv": CSV,
     "csv, CRLF": CSV.replace("\n", "\r\n"),
     "csv, CR": CSV.replace("\n", "\r"),
+    "csv, CR between rows only": table(lineterminator="\r", quoting=csv.QUOTE_ALL),
     "csv, no last newline": CSV.rstrip(),
     "csv, all quoted": table(quoting=csv.QUOTE_ALL),
     "csv, title": "Tweets\nPost,2027-01-02,,,\n\n" + CSV,

@@ -25,6 +25,7 @@ Columns = Mapping[str, Sequence[Any]]
 # A process's threads queue for one writing connection, so there is only one large cache.
 _ONE_CONNECTION = {"pool_size": 1, "max_overflow": 0, "pool_timeout": None}
 _ANY_NUMBER = {"max_overflow": -1, "pool_use_lifo": True}
+_ARRAYS = {int: "bigint[]", float: "float8[]", str: "text[]"}
 _PLAIN_TYPES: dict[type, Any] = {int: sa.Integer(), float: sa.Double(), str: sa.Text()}
 
 
@@ -407,7 +408,7 @@ def _reflected(connection: Connection) -> sa.MetaData:
 
 def _with_arrays(connection: Connection, statement: str, table: Table, columns: Columns) -> None:
     """In the statement, `{given}` is a table of the columns, each with `_` before its name."""
-    arrays = ",".join(f"%s::{table.c[name].type}[]" for name in columns)
+    arrays = ",".join(f"%s::{_ARRAYS[table.c[name].type.python_type]}" for name in columns)
     given = f"unnest({arrays}) as given({','.join(f'_{name}' for name in columns)})"
     connection.exec_driver_sql(statement.format(given=given), tuple(map(list, columns.values())))
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from monitor.config import Watch
 from monitor.records import AccountDeletion, Deletion
 from monitor.store.database import open_database
-from monitor.store.schema import results
+from monitor.store.schema import about, results
 from monitor.store.state.health import LIVE_SCOPE
 from monitor.store.write.retention import clear
 from tests.store.helping import POSTS, Contrary, checked, column, replay
@@ -48,7 +48,7 @@ def sqlite():
 def start_over(db):
     clear(db)
     with db.writing() as connection:
-        connection.exec_driver_sql("update sentiment_monitor set last_result_id = 0")
+        connection.execute(about.update().values(last_result_id=0, last_unsure_id=0))
 
 
 def check(db, events, size):

@@ -5,13 +5,15 @@ from datetime import timedelta
 import pytest
 
 from monitor.config import Watch
-from monitor.records import Deletion
+from monitor.matching import Matcher
+from monitor.records import Batch, Checkpoint, Deletion
 from monitor.store.read.watches import has_unsettled, read_watches
 from monitor.store.schema import results, skipped, totals, unsure
-from monitor.store.write import pages, watches
+from monitor.store.write import pages, says, watches
 from monitor.store.write.retention import prune
+from monitor.store.write.writer import Writer
 from tests.store.helping import ACME, Contrary, checked, column, label, replay, summed
-from tests.support import NOON, dump, post
+from tests.support import NOON, WordJudge, dump, post
 
 NO_GIVEAWAYS = Watch("acme", none=("giveaway",))
 MIXED = [
@@ -54,6 +56,18 @@ def test_the_next_copy_inherits_the_say_of_a_deleted_post(db, text):
     replay(db, [post(n, text, author="ann") for n in range(3)])
     replay(db, [Deletion("x", "0")])
     assert (checked(db)["neutral"], checked(db)["repeats"]) == (1, 1)
+
+
+def test_writers_know_each_others_says_even_once_inherited(db, monkeypatch):
+    monkeypatch.setattr(says, "ENOUGH", 0)  # so they also let other days go
+    writers, matcher = [Writer(db, 0.8, [ACME], "file") for _ in "ab"], Matcher([ACME], "en")
+    events = [post(n, "acme maybe" if n % 4 > 1 else "acme", author="ann") for n in range(12)]
+    events[6:6] = [Deletion("x", "1"), Deletion("x", "0"), Deletion("x", "2")]
+    events[-3:-3] = [post(days * 86_400) for days in range(1, 9)]
+    for number, event in enumerate(events):
+        selection = matcher.select(Batch([event], Checkpoint("replay")))
+        writers[number % 2].commit(selection, WordJudge().judge(selection.texts))
+    assert (checked(db)["neutral"], checked(db)["repeats"]) == (2, 7)
 
 
 def test_repeats_stay_repeats_when_their_author_is_pruned(db):

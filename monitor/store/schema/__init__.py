@@ -25,6 +25,8 @@ IRRELEVANT = "irrelevant"
 IDENTITY = ("post_id", "fingerprint", "source", "keyword")  # of a row, in any table of posts
 SAMPLE_SIZE = 900  # on average, so that a month's sample stays under 1,000
 
+IS_REPEAT = literal_column("repeat", Integer) == literal_column("1")  # as its index spells it
+
 metadata = MetaData()
 
 # Text that sorts byte by byte on every engine: ids, and times in the form of `times.to_text`.
@@ -52,6 +54,7 @@ about = Table(
     Column("schema_version", Integer, nullable=False),
     Column("database_id", Text, nullable=False),  # random; tells this database from others
     Column("last_result_id", Int64, nullable=False),  # so that no id is given out twice
+    _zero("last_unsure_id", Int64),
     _zero("slack", Int64),  # about how many bytes were erased since space was last given back
 )
 
@@ -85,7 +88,7 @@ def _standing() -> list[Column[Any]]:
         _zero("repost"),
         Column("user_label", Text),  # one of the three, or IRRELEVANT
         Column("model_sentiment", Text),  # set only beside a user's label
-        Column("say", Int64),  # a hash of the keyword, the day, the author and the words
+        Column("say", Int64),  # a hash of its keyword, source, author, day and words
         _zero("repeat"),  # an earlier post has the same say
         _zero("watch"),  # the number of the definition that matched it
         _zero("excluded"),  # by a later definition
@@ -96,7 +99,7 @@ def _indexes(table: str) -> list[Index]:
     return [
         Index(f"{table}_by_post", *IDENTITY, unique=True),
         Index(f"{table}_by_time", "keyword", "source", "created_at"),
-        _partial(f"{table}_by_say", "say", "repeat", where=text("say is not null")),
+        _partial(f"{table}_repeats", "say", where=IS_REPEAT),
         _partial(f"{table}_labelled", "keyword", where=text("user_label is not null")),
     ]
 
@@ -136,7 +139,9 @@ unsure = Table(
     _zero("pruned"),
     *_standing(),
     _zero("drawn"),  # it had its chance to enter `sample`
+    Column("id", Int64),  # NULL in rows from schema 1
     *_indexes("unsure"),
+    _partial("unsure_by_id", "id", where=text("id is not null")),
 )
 
 

@@ -81,7 +81,9 @@ def to_millis(created_at: Sequence[str | None]) -> list[float]:
     return millis
 
 
-def pick(rows: Columns, chosen: Sequence[bool]) -> Columns:
+def pick(rows: Columns, chosen: Sequence[object], names: Iterable[str] = ()) -> Columns:
+    """The chosen rows, and if any are named, only those columns."""
+    rows = {name: rows[name] for name in names} or rows
     if all(chosen):
         return rows
     return {name: list(compress(column, chosen)) for name, column in rows.items()}

@@ -17,7 +17,7 @@ from monitor.store.write.tally import TALLIED, tally
 class Held(Struct, gc=False):
     """A row of `results` or `unsure`, without what only people read."""
 
-    id: int | None  # in `results`
+    id: int | None
     source: str
     post_id: str
     fingerprint: int
@@ -65,7 +65,7 @@ _KEYS = {results: ("id",), unsure: IDENTITY, sample: IDENTITY}
 
 def select_held(table: Table) -> Select[*tuple[Any, ...]]:
     others: dict[str, Any] = {"stored": literal(table is results), "drawn": literal(0)}
-    others |= {name: null().cast(Int64) for name in ("id", *COUNTS)}
+    others |= {name: null().cast(Int64) for name in COUNTS}
     others["pruned"] = results.c.text.is_(None) if table is results else unsure.c.pruned == 1
     own = {name: table.c[name] for name in FIELDS[:-1] if name in table.c}
     return select(*map((others | own).__getitem__, FIELDS))

@@ -38,8 +38,7 @@ def draw(connection: Connection, backend: Backend, rows: Columns, undone: Sequen
     lasting = [True] * len(rows["drawn"])
     for index in undone:
         lasting[index] = False
-    posts = {name: rows[name] for name in (*IDENTITY, "created_at", "text")}
-    posts = pick(posts, rows["drawn"])
+    posts = pick(rows, rows["drawn"], (*IDENTITY, "created_at", "text"))
     posts["month"] = [time[:7] if time else "" for time in posts["created_at"]]
     hashes = map(xxh3_64_intdigest, map(str.encode, posts["post_id"]), posts["fingerprint"])
     posts["lot"] = [(each >> 11) / 2**53 for each in hashes]

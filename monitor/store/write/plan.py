@@ -17,6 +17,7 @@ from monitor.store.schema import DELETED
 from monitor.store.write.columns import COUNTS, PERSONAL, VERDICT, Columns, to_millis
 from monitor.store.write.held import FIELDS, Change, Held
 from monitor.store.write.history import History, Key, Past, keys_of
+from monitor.store.write.says import redated
 
 
 class Policy(Struct, frozen=True):
@@ -154,6 +155,7 @@ class Plan:
         if not held.pruned:
             if held.fingerprint and not held.drawn:  # its time may be read better now
                 held.created_at = rows["created_at"][index] or held.created_at
+            self._date(index, held.created_at)
             if held.say is None:
                 held.say = rows["say"][index]
             if held.stored:
@@ -163,7 +165,6 @@ class Plan:
             elif policy.sample and not held.drawn and held.confidence < policy.min_confidence:
                 held.drawn = rows["drawn"][index] = 1
                 self._redrawn[id(held)] = index
-                self._date(index, held.created_at)
         if held.index is not None:
             for name in FIELDS:
                 rows[name][held.index] = getattr(held, name)
@@ -172,6 +173,9 @@ class Plan:
         if self._rows["created_at"][index] != created_at:
             self._rows["created_at"][index] = created_at
             [self._rows["millis"][index]] = to_millis([created_at])
+            self._rows["say"][index] = redated(
+                self._rows["say"][index], self._rows["millis"][index]
+            )
 
     def _take_withdrawal(self, place: int, keys: list[Key]) -> None:
         event, self._settled[place] = self._selection.withdrawals[place]

@@ -32,7 +32,7 @@ def record(connection: Connection, backend: Backend, rows: Columns, past: Past) 
         if new[-1]:
             history.skipped[keyword] = None
     if any(new):
-        rows = pick({name: rows[name] for name in (*skipped.c.keys(), "millis")}, new)
+        rows = pick(rows, new, (*skipped.c.keys(), "millis"))
         backend.append(connection, skipped, without_defaults(skipped, rows))
         tally_skipped(connection, backend, rows, +1)
 

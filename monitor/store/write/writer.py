@@ -16,10 +16,11 @@
 """
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import compress
 from operator import not_
 
-from sqlalchemy import Connection, select
+import numpy as np
+from sqlalchemy import Connection
 
 from monitor.config import Watch
 from monitor.records import Outcome, Receipt, Selection, Verdicts
@@ -49,6 +50,7 @@ from monitor.store.write.columns import (
 from monitor.store.write.held import amend, note_models, remove
 from monitor.store.write.history import keys_of, look_up
 from monitor.store.write.plan import Plan, Policy
+from monitor.store.write.says import Speakers, days_of, says_of
 from monitor.store.write.tally import tally
 from monitor.store.write.watches import define
 
@@ -69,23 +71,27 @@ class Writer:
         self._database, self._backend, self._scope = database, database.backend, scope
         numbers = define(database, watches)
         self._policy = Policy(numbers, min_confidence, sample, rescore, scope == LIVE_SCOPE)
+        self._speakers = Speakers()
 
     def commit(self, selection: Selection, verdicts: Verdicts) -> Receipt:
         selection, policy = self._backend.storable(selection), self._policy
         rows = to_columns(selection, verdicts, policy.min_confidence)
         rows["watch"] = list(map(policy.watches.__getitem__, rows["keyword"]))
         rows["drawn"] = list(map(not_, rows["stored"])) if policy.sample else [0] * len(rows["id"])
-        rows["say"] = repeats.says(rows)
+        rows["say"] = says_of(rows)
+        # Kept only if the transaction commits.
+        speakers, self._speakers = self._speakers, Speakers()
         with self._database.writing() as connection:
             outcomes = selection.outcomes
             if selection.posts or selection.withdrawals or selection.skipped or selection.unmatched:
-                outcomes = self._write(connection, selection, rows)
+                outcomes = self._write(connection, selection, rows, speakers)
             checkpoint, scope = selection.checkpoint, self._scope
             save_checkpoint(connection, self._backend, checkpoint, outcomes, scope, policy.watches)
+        self._speakers = speakers
         return Receipt(outcomes, selection, verdicts)
 
     def _write(
-        self, connection: Connection, selection: Selection, rows: Columns
+        self, connection: Connection, selection: Selection, rows: Columns, speakers: Speakers
     ) -> dict[Outcome, int]:
         backend, policy = self._backend, self._policy
         foreign = [post for post, _ in selection.skipped]
@@ -102,26 +108,37 @@ class Writer:
         plan.exclude(zip(keys_of(unmatched), unmatched["version"], strict=True), skipped)
 
         remove(connection, backend, plan.removed)
+        speakers.catch_up(connection, days_of(rows) if any(rows["say"]) else set())
         amend(connection, backend, plan.changes)
         lottery.draw(connection, backend, rows, plan.undone)
-        self._append(connection, rows, plan)
+        self._append(connection, rows, plan, speakers)
         skipping.record(connection, backend, skipped, past)
         self._remember(connection, selection, plan)
         return plan.outcomes()
 
-    def _append(self, connection: Connection, rows: Columns, plan: Plan) -> None:
+    def _append(
+        self, connection: Connection, rows: Columns, plan: Plan, speakers: Speakers
+    ) -> None:
         # A row that is undone within its batch uses up an id too, as it would across batches.
-        last_id = connection.execute(select(about.c.last_result_id)).scalar_one()
-        _, *ids = accumulate(plan.enters_results(), initial=last_id)
-        if any(plan.appended):
-            connection.execute(about.update(), {"last_result_id": ids[-1]})
-            note_models(connection, self._backend, pick({"": rows["model"]}, plan.appended)[""])
+        appended, stored = (
+            np.frombuffer(bytes(plan.appended), bool),
+            np.frombuffer(bytes(rows["stored"]), bool),
+        )
+        last_result, last_unsure = speakers.seen
+        in_results = last_result + (appended & stored).cumsum()
+        in_unsure = last_unsure + (appended & ~stored).cumsum()
+        ids = np.where(stored, in_results, in_unsure).tolist()
+        if appended.any():
+            speakers.seen = int(in_results[-1]), int(in_unsure[-1])
+            last = dict(zip(("last_result_id", "last_unsure_id"), speakers.seen, strict=True))
+            connection.execute(about.update(), last)
+            note_models(connection, self._backend, compress(rows["model"], plan.appended))
 
         lasting = plan.appended.copy()
         for index in plan.undone:
             lasting[index] = False
         rows = pick(rows | {"id": ids}, lasting)
-        repeats.mark(connection, self._backend, rows, plan.changes, plan.removed)
+        repeats.mark(connection, self._backend, speakers, rows, plan)
         for table, chosen in ((results, rows["stored"]), (unsure, [*map(not_, rows["stored"])])):
             if any(chosen):
                 self._backend.append(connection, table, pick(without_defaults(table, rows), chosen))

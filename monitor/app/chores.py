@@ -21,12 +21,14 @@ def repeating(chore: Callable[[], object], pause: float, stop: Event) -> Iterato
     left, bugs = Event(), list[Exception]()
 
     def repeat() -> None:
+        complaint = ""
         while not left.is_set():
             try:
                 chore()
+                complaint = ""
             except MonitorError as error:
-                if not stop.is_set():
-                    log.warning("%s", error)
+                if not stop.is_set() and str(error) != complaint:
+                    log.warning("%s", complaint := str(error))
             except Exception as bug:
                 bugs.append(bug)
                 stop.set()

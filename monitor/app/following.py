@@ -4,7 +4,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from datetime import datetime, timedelta
 from functools import partial
 from pkgutil import resolve_name
@@ -104,7 +104,9 @@ class Following:
         with (
             closing(self.hub),
             beating(self.database, lambda: self.keywords, state, self.stop, alerting),
-            repeating(lambda: file and file.pass_on(self.change), LOOK_EVERY, self.stop),
+            repeating(partial(file.pass_on, self.change), LOOK_EVERY, self.stop)
+            if file
+            else nullcontext(),
         ):
             if limit:
                 timer.start()

@@ -1,5 +1,6 @@
 """How each source is doing, and where its records went."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from monitor.insight.alerts.arming import Arming, read_arming
 from monitor.insight.gaps import is_running
 from monitor.insight.health import SourceHealth, read_health
 from monitor.records import Gap, Outcome
-from monitor.sources import carried_by
+from monitor.sources import KAFKA
 from monitor.store.database import Database, open_database
 from monitor.store.read.queries import Filter
 from monitor.store.state.feeds import read_gaps, read_outcomes
@@ -46,13 +47,18 @@ def status(settings: Settings, wanted: Filter, forget: bool = False) -> list[Sta
         for health in read_health(database, wanted, now):
             name, gaps = health.source, _outages(database, health)
             billed = SpendLedger(database).read(now.date()).posts if name == BILLED else None
-            own = Filter(keywords=health.keywords, sources=carried_by(name))
-            arming = tuple(read_arming(database, own)) if is_running(health) else ()
+            arming = tuple(_arming(database, wanted, health)) if is_running(health) else ()
             found.append(Status(name, outcomes.get(name, {}), health, gaps, billed, arming))
     if wanted.keywords or wanted.sources:
         return found
     others = sorted(outcomes.keys() - {each.source for each in found})
     return found + [Status(name, outcomes[name]) for name in others]
+
+
+def _arming(database: Database, wanted: Filter, health: SourceHealth) -> Iterator[Arming]:
+    own = set(health.keywords)
+    sources = wanted.sources if health.source == KAFKA else [health.source]
+    return (a for a in read_arming(database, replace(wanted, sources=sources)) if a.keyword in own)
 
 
 def _outages(database: Database, health: SourceHealth) -> tuple[Gap, ...]:

@@ -1,6 +1,6 @@
 """Tells a quiet keyword from a dead source or a dead monitor, and finds the gaps still open."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from monitor.conditions import ENDED, HISTORY, USUAL_LAG, History, State, positi
 from monitor.records import Gap
 from monitor.sources import carried_by
 from monitor.store.database import Database
-from monitor.store.read.queries import FIRST, Filter
+from monitor.store.read.queries import Filter
 from monitor.store.state.feeds import read_positions
 from monitor.store.state.health import (
     LIVE_SCOPE,
@@ -45,16 +45,12 @@ class SourceHealth(Struct, frozen=True):
 class Cover(NamedTuple):
     """How far one source has read one keyword."""
 
-    up_to: datetime
-    running: bool
+    up_to: datetime | None  # None unless it is running, and has a position
     history: History | None
 
     @property
     def is_reading_history(self) -> bool:
-        return bool(self.running and self.history and self.up_to < self.history.end)
-
-
-UNCOVERED = Cover(FIRST, False, None)
+        return bool(self.up_to and self.history and self.up_to < self.history.end)
 
 
 def read_health(
@@ -111,13 +107,19 @@ def open_gaps(database: Database, wanted: Filter, now: datetime | None = None) -
     return sorted(gaps, key=lambda gap: (gap.start, gap.source))
 
 
-def read_covers(database: Database, wanted: Filter) -> dict[tuple[str, str], Cover]:
-    """By keyword and source, for those that have a position."""
+def read_covers(
+    database: Database, series: Iterable[tuple[str, str]]
+) -> dict[tuple[str, str], Cover]:
+    """For each pair of a keyword and a source."""
     positions, covers = read_positions(database, LIVE_SCOPE), {}
-    for beat in _current_beats(database, wanted, datetime.now(UTC)):
-        for keyword, up_to in _covered(positions, beat).items():
-            history = History.parse(positions.get(position_name(beat.source, keyword, HISTORY)))
-            covers[keyword, beat.source] = Cover(up_to, beat.state in RUNNING, history)
+    beats = _current_beats(database, EVERY_SOURCE, datetime.now(UTC))
+    running = {(word, b.source) for b in beats if b.state in RUNNING for word in b.keywords}
+    for keyword, source in series:
+        up_to = positions.get(position_name(source, keyword))
+        covers[keyword, source] = Cover(
+            datetime.fromisoformat(up_to) if up_to and (keyword, source) in running else None,
+            History.parse(positions.get(position_name(source, keyword, HISTORY))),
+        )
     return covers
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import product
 
 import numpy as np
 from msgspec import Struct
@@ -10,7 +11,7 @@ from sqlalchemy import Connection
 
 from monitor.insight.alerts.baseline import BLOCK, Baseline
 from monitor.insight.alerts.detection import HISTORY, downtime
-from monitor.insight.health import UNCOVERED, read_covers
+from monitor.insight.health import read_covers
 from monitor.records import Gap
 from monitor.sources import carried_by
 from monitor.store.database import Database
@@ -68,31 +69,32 @@ def describe_arming(armings: Iterable[Arming]) -> list[str]:
 
 def _by_source(database: Database, wanted: Filter, now: datetime) -> Iterator[Arming]:
     minute, series = to_minute(now), set(read_series(database, wanted))
-    covers, checks = read_covers(database, wanted), read_checks(database)
     gaps = read_gaps_by_keyword(database, Filter(since=from_minute(minute - HISTORY)))
     # Running monitors first, so that their word stands where none has a time to name.
-    beats = sorted(read_heartbeats(database), key=lambda beat: not beat.is_running(now))
-    for beat in beats:
-        for names in ((k, s) for k in beat.keywords for s in carried_by(beat.source)):
-            if not wanted.admits(*names):
-                continue
-            if not beat.is_running(now):
-                yield Arming(names[0], False, None, "no monitor follows it")
-            elif not beat.alerting:
-                yield Arming(names[0], False, None, "they are turned off")
-            elif covers.get(names, UNCOVERED).is_reading_history:
-                yield Arming(names[0], False, None, "its history is still being read")
-            elif names not in series:
-                yield Arming(names[0], False, from_minute(minute + FROM_NOTHING), TOO_FEW)
-            else:
-                with database.reading() as connection:
-                    past = Stretch(*names, minute - HISTORY, minute + 1)
-                    ready, reason = _ready_from(connection, past, gaps.get(names[0], ()))
-                ready = max(ready, checks[names].minute if names in checks else 0)
-                waits = ready > minute
-                yield Arming(
-                    names[0], not waits, from_minute(ready) if waits else None, reason * waits
-                )
+    followed = [
+        ((keyword, source), beat)
+        for beat in sorted(read_heartbeats(database), key=lambda beat: not beat.is_running(now))
+        for keyword, source in product(beat.keywords, carried_by(beat.source))
+        if wanted.admits(keyword, source)
+    ]
+    covers, checks = read_covers(database, dict(followed)), read_checks(database)
+    for (keyword, source), beat in followed:
+        if not beat.is_running(now):
+            yield Arming(keyword, False, None, "no monitor follows it")
+        elif not beat.alerting:
+            yield Arming(keyword, False, None, "they are turned off")
+        elif covers[keyword, source].is_reading_history:
+            yield Arming(keyword, False, None, "its history is still being read")
+        elif (keyword, source) not in series:
+            yield Arming(keyword, False, from_minute(minute + FROM_NOTHING), TOO_FEW)
+        else:
+            with database.reading() as connection:
+                past = Stretch(keyword, source, minute - HISTORY, minute + 1)
+                ready, reason = _ready_from(connection, past, gaps.get(keyword, ()))
+            if check := checks.get((keyword, source)):
+                ready = max(ready, check.minute)
+            waiting = Arming(keyword, False, from_minute(ready), reason)
+            yield waiting if ready > minute else Arming(keyword, True)
 
 
 def _ready_from(connection: Connection, past: Stretch, gaps: Sequence[Gap]) -> tuple[int, str]:

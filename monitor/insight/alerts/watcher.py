@@ -15,7 +15,7 @@ from monitor.errors import MonitorError
 from monitor.insight.alerts.detection import find_incidents
 from monitor.insight.alerts.evidence import LEAST_AUTHORS
 from monitor.insight.alerts.wording import headline
-from monitor.insight.health import UNCOVERED, Cover, read_covers
+from monitor.insight.health import Cover, read_covers
 from monitor.store.database import Database
 from monitor.store.read.activity import (
     Stretch,
@@ -108,13 +108,16 @@ class Lookout:
         minute = to_minute(now or datetime.now(UTC))
         replayed = count_replayed(self._database)
         checked = {names: check.minute for names, check in read_checks(self._database).items()}
+        ends = self._followed(minute)
+        covers = read_covers(self._database, ends)  # second, so it knows of each post's history
         # A source that is catching up has yet to fill in the minutes before its newest post.
-        covers = read_covers(self._database, self._wanted)
-        filled = {names: to_minute(cover.up_to) for names, cover in covers.items() if cover.running}
+        filled = {names: to_minute(cover.up_to) for names, cover in covers.items() if cover.up_to}
         stretches = [
-            Stretch(*names, self._start(names, checked.get(names), cover.history, minute), end)
-            for names, end in self._followed(minute).items()
-            if not (cover := covers.get(names, UNCOVERED)).is_reading_history
+            Stretch(
+                *names, self._start(names, checked.get(names), cover.history, minute), ends[names]
+            )
+            for names, cover in covers.items()
+            if not cover.is_reading_history
         ]
         if not stretches:
             self._replayed = replayed
@@ -169,7 +172,7 @@ class Lookout:
 
 
 def _is_history(alert: Alert, covers: Mapping[tuple[str, str], Cover]) -> bool:
-    history = covers.get((alert.keyword, alert.source), UNCOVERED).history
+    history = covers.get((alert.keyword, alert.source), Cover(None, None)).history
     return bool(history and alert.raised_at <= history.end)
 
 

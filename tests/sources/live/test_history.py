@@ -77,6 +77,7 @@ def test_on_x_it_takes_asking_and_keeps_to_the_budget(x, clock):
 
 
 def test_it_holds_up_no_live_post_and_goes_on_after_a_stop(bluesky, clock):
+    clock.skip(minutes=-100)
     live_through(bluesky, clock, 100, "globex")
     with following(bluesky, clock=clock) as run:
         run.wait_until_connected(bluesky)
@@ -88,7 +89,7 @@ def test_it_holds_up_no_live_post_and_goes_on_after_a_stop(bluesky, clock):
         bluesky.publish("acme live")
         run.wait_for("acme live")
         until(lambda: run.conditions()["bluesky"].detail.startswith("reading history: 5"))
-        until(lambda: open_gaps(run.database, Filter(keywords=["acme"]), clock.now()) == [])
+        until(lambda: open_gaps(run.database, Filter(keywords=["acme"])) == [])
     bluesky.stalls_at = None
     with following(bluesky, clock=clock, keywords=["acme", "globex"], history="2h") as run:
         run.wait(lambda: ages(run, "globex") == list(range(1, 101)))

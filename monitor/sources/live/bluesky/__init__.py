@@ -136,6 +136,8 @@ class Bluesky(Source[BlueskySettings]):
                             link.cover(keyword, noted)
                         self._bookmarks.save(host, held, place)
                         link.report_progress(held, place.share(live.reached))
+        elif self._have_past(held):
+            self._bookmarks.take_on(host, starts, live)
         link.begin(place.since, held)
         self._bookmarks.save(host, held, live)
         link.release(held)

@@ -8,9 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from monitor.app.audit import audit as audit
     from monitor.app.authors import authors as authors
     from monitor.app.backup import backup as backup
     from monitor.app.classify import classify as classify
+    from monitor.app.compare import compare as compare
+    from monitor.app.label import label as label
     from monitor.app.prune import prune as prune
     from monitor.app.query import query as query
     from monitor.app.replay import replay as replay
@@ -30,6 +33,9 @@ _HOMES = {
     "authors": "app.authors",
     "replay": "app.replay",
     "report": "app.report",
+    "audit": "app.audit",
+    "label": "app.label",
+    "compare": "app.compare",
     "run": "app.run",
     "classify": "app.classify",
     "rescore": "app.rescore",

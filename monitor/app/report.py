@@ -1,33 +1,47 @@
 """Volume and mood per keyword or over time, and what a reader must know beside the rows."""
 
-from collections.abc import Callable, Iterator
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from msgspec.structs import asdict, astuple, replace
+from msgspec.structs import replace
 
-from monitor.app.filters import Names, Time, as_typed, make_filter
-from monitor.config import load_settings
+from monitor.app.filters import Names, Time, as_typed, make_filter, with_theme
+from monitor.app.keywords import what_is_held
+from monitor.config import Settings, load_settings
 from monitor.errors import UsageError
+from monitor.insight.caveats import caveats
 from monitor.insight.gaps import gaps_by_keyword
 from monitor.insight.periods import fitting_length, parse_zone
-from monitor.insight.terms import Reasons, behind_sides
 from monitor.insight.totals import (
-    KeywordTotals,
     PeriodTotals,
     Totals,
     keyword_totals,
+    language_totals,
     period_totals,
     time_range,
 )
 from monitor.store.database import Database, open_database
-from monitor.store.read.queries import Filter, read_keywords
+from monitor.store.read.queries import Filter
 from monitor.times import parse_duration
 
+log = logging.getLogger(__name__)
+
 Table = tuple[tuple[str, ...], Iterator[tuple[object, ...]]]  # the columns, and the rows
+FIGURES = ("posts", "stored", "unsure", "negative", "neutral", "positive", "net", "margin", "gap")
+DETAILS = ("audited", "repeats", "sampling_margin", "off_topic", "models")
 EXPLAINED = ("negative_terms", "negative_posts", "positive_terms", "positive_posts")
+THEMES, QUOTES = 5, 3  # for each side
+
+
+class Side(NamedTuple):
+    """What the posts of one mood are about."""
+
+    themes: dict[str, int]  # with the number of their posts
+    posts: list[str]
 
 
 def report(
@@ -39,64 +53,104 @@ def report(
     every: str | timedelta | None = None,
     tz: str = "UTC",
     explain: bool = False,
+    search: str | None = None,
+    theme: str | None = None,
+    lang: Names = None,
+    reposts: bool = True,
+    by_language: bool = False,
+    manifest: bool = False,
     db: str | Path | None = None,
     config: str | Path | None = None,
 ) -> list[dict[str, Any]]:
-    """The rows of `monitor report`: one for each keyword, or with `every`, keyword and period."""
-    wanted = make_filter(keywords, source, since, until, tz)
-    with open_database(load_settings(config, db=db).db) as database:
-        columns, rows = Report(database, wanted, every, tz).table(explain)
-        return [dict(zip(columns, row, strict=True)) for row in rows]
+    """The rows of `monitor report`: one for each keyword, or for each of its periods or languages.
+
+    With `manifest` there is one row, which holds the others and how they were made.
+    """
+    wanted = make_filter(
+        keywords, source, since, until, tz, search=search, lang=lang, reposts=reposts
+    )
+    settings = load_settings(config, db=db)
+    with open_database(settings.db) as database:
+        found = Report(database, wanted, settings, every, tz, theme, by_language)
+        for note in found.notes():
+            log.warning("%s", note)
+        return [found.manifest(explain)] if manifest else found.rows(explain)
 
 
 class Report:
     def __init__(
-        self, database: Database, wanted: Filter, every: str | timedelta | None, tz: str
+        self,
+        database: Database,
+        wanted: Filter,
+        settings: Settings,
+        every: str | timedelta | None = None,
+        tz: str = "UTC",
+        theme: str | None = None,
+        by_language: bool = False,
     ) -> None:
-        self._database, self._wanted, self._zone = database, wanted, parse_zone(tz)
+        self._database, self._settings, self._zone = database, settings, parse_zone(tz)
         self._every = None if every is None else parse_duration(as_typed(every))
+        if self._every and by_language:
+            raise UsageError("give --every or --by-language, not both; --lang picks one language")
+        self._wanted = wanted = with_theme(database, wanted, theme, settings.theme)
         self._totals = keyword_totals(database, wanted)
-        self._periods = (
-            period_totals(database, wanted, self._every, self._zone) if self._every else []
-        )
         self.keywords = [row.keyword for row in self._totals]  # the busiest first
+        self._rows: Sequence[Totals] = self._totals
+        self._columns: tuple[str, ...]
+        self._columns = ("keyword", *FIGURES, "share_of_voice", *DETAILS, "margin_if_audited")
+        if self._every:
+            self._rows = period_totals(database, wanted, self._every, self._zone)
+            self._columns = ("keyword", "start", *FIGURES, *DETAILS)
+        elif by_language:
+            self._rows = language_totals(database, wanted)
+            self._columns = ("keyword", "language", *FIGURES, *DETAILS)
 
     def table(self, explain: bool, cell: Callable[[list[str]], object] = list) -> Table:
-        """`cell` makes one cell of a list of terms or of posts."""
-        if self._every and explain:
-            raise UsageError("--explain gives one answer per keyword: give it or --every, not both")
-        if self._every:
-            keyword, *names = Totals.__struct_fields__
-            figures = attrgetter(*names)
-            return (keyword, "start", *names), (
-                (row.keyword, row.start.isoformat().replace("+00:00", "Z"), *figures(row))
-                for row in self._periods
+        """`cell` makes one cell of a list of themes or of posts."""
+        rows = map(attrgetter(*self._columns), self._rows)
+        if explain and self._rows is not self._totals:
+            raise UsageError(
+                "--explain gives one answer per keyword: leave out --every and --by-language"
             )
         if explain:
-            rows = (
-                (*astuple(row), *map(cell, self._explained(row.keyword))) for row in self._totals
+            explained = ((*row, *map(cell, self._explained(row[0]))) for row in rows)
+            return (*self._columns, *EXPLAINED), explained
+        if self._every:
+            return self._columns, (
+                (row[0], row[1].isoformat().replace("+00:00", "Z"), *row[2:]) for row in rows
             )
-            return (*KeywordTotals.__struct_fields__, *EXPLAINED), rows
-        return KeywordTotals.__struct_fields__, map(astuple, self._totals)
+        return self._columns, rows
 
-    def notes(self) -> Iterator[str]:
-        """What the rows leave out."""
-        undated = sum(row.posts for row in self._totals) - sum(row.posts for row in self._periods)
-        if self._every and undated > 0:
-            yield f"{undated:,} of the posts fell in no period, having no time."
-        if self._periods:
-            return
-        if not self._totals:
-            held = read_keywords(self._database, Filter())
-            named = ", ".join(held[:20]) + ", ..." * (len(held) > 20)
-            yield f"No post fits. The keywords are: {named}" if held else "There are no posts yet."
+    def rows(self, explain: bool) -> list[dict[str, Any]]:
+        columns, rows = self.table(explain)
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def manifest(self, explain: bool) -> dict[str, Any]:
+        from monitor.app.manifest import read_manifest
+
+        found = read_manifest(self._database, self._wanted, self._settings.min_confidence)
+        periods = {"every": self._every and int(self._every.total_seconds()), "tz": str(self._zone)}
+        return found | periods | {"rows": self.rows(explain)}
+
+    def notes(self, audits: bool = False) -> Iterator[str]:
+        """What the rows leave out. With `audits`, also whether each keyword has been audited."""
+        outside = sum(row.posts for row in self._totals) - sum(row.posts for row in self._rows)
+        if outside > 0:
+            yield (
+                f"{outside:,} of the posts fell in no period, having no time or one far from the"
+                " rest. --since and --until take in any time."
+            )
+        if not self._rows and not self._totals:
+            yield f"No post fits. {what_is_held(self._database)}"
         # A keyword with no post has no row, which must not pass for a quiet one after an outage.
         gaps = gaps_by_keyword(self._database, replace(self._wanted, until=self._wanted.end))
-        if missed := sorted(gaps.keys() - self.keywords):
+        if not (self._every and self._rows) and (missed := sorted(gaps.keys() - self.keywords)):
             yield f"Posts about {', '.join(missed)} were missed in that time: see `monitor status`."
+        for caveat in caveats(self._database, self._wanted, self._totals, audits):
+            yield caveat.message
 
-    def sides(self, keyword: str) -> dict[str, Reasons]:
-        return asdict(behind_sides(self._database, replace(self._wanted, keywords=[keyword])))
+    def sides(self, keyword: str) -> dict[str, Side]:
+        return {label: self._side(keyword, label) for label in ("negative", "positive")}
 
     def trend(self, keywords: int, periods: int) -> list[PeriodTotals]:
         """The busiest keywords over time, in about this many periods."""
@@ -109,7 +163,18 @@ class Report:
         except UsageError:  # a post dated at the calendar's end is no reason to fail the report
             return []
 
+    def _side(self, keyword: str, label: str) -> Side:
+        from monitor.insight.themes import read_themes  # NumPy is slow to load
+        from monitor.insight.themes.examples import typical_posts
+
+        wanted = replace(self._wanted, keywords=[keyword], sentiments=[label])
+        themes = read_themes(self._database, wanted, self._settings.theme, THEMES).themes
+        examples = [post for theme in themes for post in theme.examples[:1]]
+        examples += typical_posts(self._database, wanted)
+        quotes = list(dict.fromkeys(post.text for post in examples))[:QUOTES]
+        return Side({theme.theme: theme.posts for theme in themes if theme.posts}, quotes)
+
     def _explained(self, keyword: str) -> Iterator[list[str]]:
-        for reasons in self.sides(keyword).values():
-            yield [term.term for term in reasons.terms]
-            yield [post.text for post in reasons.posts]
+        for side in self.sides(keyword).values():
+            yield list(side.themes)
+            yield side.posts

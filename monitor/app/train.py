@@ -13,7 +13,7 @@ from monitor.sentiment.vote.modelfile import holds_model, write_model
 from monitor.training.adaptation import MIN_POSTS, adapt
 from monitor.training.classic import train_classic
 from monitor.training.evaluation import Evaluation, evaluate
-from monitor.training.examples import Layout, read_examples
+from monitor.training.examples import Examples, Layout, read_examples
 from monitor.training.recipe import train
 
 SHIPPED = "default"
@@ -28,14 +28,14 @@ class Written(NamedTuple):
 
 
 def train_voters(paths: Sequence[str], layout: Layout, output: Path, seed: int) -> Written:
-    _check_output(output)
+    check_output(output)
     model, trial, held_out = train(read_examples(paths, layout), seed)
     write_model(model, output)
     return Written(model.name, evaluate(Ensemble(trial), held_out))
 
 
 def train_on_reviews(output: Path, seed: int) -> Written:
-    _check_output(output)
+    check_output(output)
     model, held_out, informative = train_classic(seed)
     write_model(model, output)
     return Written(model.name, evaluate(Ensemble(model), held_out), informative=informative)
@@ -45,11 +45,9 @@ def adapt_model(
     paths: Sequence[str], layout: Layout, base: str, output: Path, seed: int
 ) -> Written:
     """It gives no scores for a file of mistakes, on which any change at all looks like a gain."""
-    _check_output(output)
-    start = load_ensemble(None if base == SHIPPED else Path(base))
-    examples = read_examples(paths, layout)
-    if (different := len(set(examples.texts))) < MIN_POSTS:
-        raise MonitorError(f"too few rows: adapting needs {MIN_POSTS} texts, and has {different}")
+    check_output(output)
+    start, examples = load_base(base), read_examples(paths, layout)
+    require_enough(examples, "label some more")
     model = adapt(start.model, examples)
     write_model(model, output)
     wrong = start.judge(examples.texts).labels != examples.labels
@@ -72,7 +70,18 @@ def evaluate_model(paths: Sequence[str], layout: Layout, settings: Settings) -> 
     return evaluate(voters, examples, add_referee(voters, settings))
 
 
-def _check_output(output: Path) -> None:
+def load_base(base: str) -> Ensemble:
+    return load_ensemble(None if base == SHIPPED else Path(base))
+
+
+def require_enough(examples: Examples, cure: str) -> None:
+    if (count := len(set(examples.texts))) < MIN_POSTS:
+        raise MonitorError(
+            f"too few rows: adapting needs {MIN_POSTS} texts, and has {count}; {cure}"
+        )
+
+
+def check_output(output: Path) -> None:
     """Before training, so that minutes of it are not lost to a typing mistake."""
     if output.is_dir():
         raise UsageError(f"--output {output} is a folder: name a file in it")

@@ -11,7 +11,19 @@ import sys
 
 import typer
 
-from monitor.cli import classify, demo, listing, live, replay, report, serve, talk, training, upkeep
+from monitor.cli import (
+    audit,
+    classify,
+    demo,
+    listing,
+    live,
+    replay,
+    report,
+    serve,
+    talk,
+    training,
+    upkeep,
+)
 from monitor.cli.output import LogFormatter, say
 from monitor.errors import MonitorError, UsageError
 
@@ -24,7 +36,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (demo, live, replay, classify, listing, report, talk, serve, training, upkeep):
+for group in (demo, live, replay, classify, listing, report, audit, talk, serve, training, upkeep):
     app.add_typer(group.commands)
 
 

@@ -1,4 +1,4 @@
-"""What `monitor report` prints: rows, a small chart, and the terms and posts behind each side."""
+"""What `monitor report` prints: rows, a small chart, and the themes and posts behind each side."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -12,30 +12,32 @@ from monitor.insight.totals import PeriodTotals
 
 BARS, GAP, EMPTY = "▁▂▃▄▅▆▇█", "░", "·"
 CHARTED = 10  # keywords
-WIDE = 110  # columns
+WIDE = 120  # columns
+IN_NOTES = ("sampling_margin", "off_topic", "models", "margin_if_audited")
+LESSER = ("stored", "unsure", "audited", "repeats")
 QUOTED = 160  # characters of a post
 
 
 def fitted(table: Table, form: OutputFormat) -> Table:
-    """A table on a narrow terminal leaves out the two columns that only split `posts`."""
-    narrow = sys.stdout.isatty() and get_terminal_size().columns < WIDE
-    if form is not OutputFormat.TABLE or not narrow:
+    """A table leaves out what its notes tell, and on a narrow terminal the lesser counts too."""
+    if form is not OutputFormat.TABLE:
         return table
-    columns, rows = table
-    pick = itemgetter(*(n for n, name in enumerate(columns) if name not in ("stored", "unsure")))
+    narrow = sys.stdout.isatty() and get_terminal_size().columns < WIDE
+    (columns, rows), left_out = table, IN_NOTES + LESSER * narrow
+    pick = itemgetter(*(n for n, name in enumerate(columns) if name not in left_out))
     return pick(columns), map(pick, rows)
 
 
 def explanations(report: Report, keywords: Sequence[str]) -> Iterator[str]:
     for keyword in keywords:
-        for label, reasons in report.sides(keyword).items():
-            if reasons.posts:
-                terms = ", ".join(term.term for term in reasons.terms) or "no term stands out"
+        for label, side in report.sides(keyword).items():
+            if side.posts:
+                themes = ", ".join(f"{name} ({posts:,})" for name, posts in side.themes.items())
                 yield ""
-                yield for_terminal(f"{keyword}, {label}: {terms}")
-                for post in reasons.posts:
-                    cut = "..." * (len(post.text) > QUOTED)
-                    yield f'  "{for_terminal(post.text[:QUOTED])}{cut}"'
+                yield for_terminal(f"{keyword}, {label}: {themes or 'no theme stands out'}")
+                for text in side.posts:
+                    cut = "..." * (len(text) > QUOTED)
+                    yield f'  "{for_terminal(text[:QUOTED])}{cut}"'
 
 
 def charts(report: Report) -> Iterator[str]:

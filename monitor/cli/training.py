@@ -46,6 +46,9 @@ def train(
         str | None,
         Option(metavar="FILE", help="Adapt this model; 'default' is the shipped one."),
     ] = None,
+    db: Annotated[
+        str | None, Option(metavar="PATH_OR_URL", help="Adapt to the labels in this database.")
+    ] = None,
     recipe: Annotated[
         Recipe, Option(case_sensitive=False, help="'classic' trains on NLTK's movie reviews.")
     ] = Recipe.SOCIAL,
@@ -60,16 +63,21 @@ def train(
     It prints their scores on posts that were held out, and writes a file for --model.
     """
     from monitor.app import train as app
+    from monitor.app.learn import adapt_to_database
+    from monitor.config import load_settings
     from monitor.training.examples import Layout
 
     layout = Layout(text_field, label_field, labels, encoding)
-    if recipe is Recipe.SOCIAL and not data:
-        raise UsageError("name the labelled files to train on, or use --recipe classic")
-    if recipe is Recipe.CLASSIC and (data or base):
+    if recipe is Recipe.SOCIAL and not (data or db):
+        raise UsageError("name the labelled files to train on, or use --db or --recipe classic")
+    if recipe is Recipe.CLASSIC and (data or base or db):
         raise UsageError(
-            "--recipe classic trains on movie reviews alone: leave out DATA and --base"
+            "--recipe classic trains on movie reviews alone: leave out DATA, --base and --db"
         )
-    if not data:
+    if db:
+        settings = load_settings(db=db)
+        trained = adapt_to_database(settings, data or (), layout, base or app.SHIPPED, output, seed)
+    elif not data:
         trained = app.train_on_reviews(output, seed)
     elif base:
         trained = app.adapt_model(data, layout, base, output, seed)

@@ -15,10 +15,11 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from stopwordsiso import stopwords
 
+from models.recipes.errors import frequent_names
 from monitor.app.scoring import load_judge
 from monitor.config import Watch, load_settings
-from monitor.insight.terms import STOPWORDS
 from monitor.insight.totals import keyword_totals
 from monitor.matching import Matcher
 from monitor.records import LABELS, Batch, Checkpoint
@@ -29,10 +30,6 @@ from tests.support import feed, post
 NET = np.array([-1, 0, 1])
 DRAWS, DRAWN = 300, 300
 SKEWS = np.array([[0.7, 0.2, 0.1], [0.1, 0.2, 0.7], [0.1, 0.8, 0.1]])
-CALENDAR = re.compile(
-    "(mon|tues|wednes|thurs|fri|satur|sun)day|jan(uary)?|feb(ruary)?|march|april|june|july"
-    "|aug(ust)?|sept?(ember)?|oct(ober)?|nov(ember)?|dec(ember)?"
-)
 
 
 def load(path):
@@ -40,28 +37,10 @@ def load(path):
     return [row["text"] for row in rows], np.array([LABELS.index(row["label"]) for row in rows])
 
 
-def frequent_names(texts, count=30):
-    """Words that nearly always have a capital in mid-sentence, by the posts that use them."""
-    used, inside, capitalised = Counter(), Counter(), Counter()
-    for text in texts:
-        used.update({word.lower() for word in re.findall(r"[A-Za-z]{3,}", text)})
-        for word in re.findall(r"(?<=[a-z,] )[A-Za-z]{3,}", text):
-            inside[word.lower()] += 1
-            capitalised[word.lower()] += word[0].isupper()
-    names = [
-        word
-        for word in sorted(used, key=lambda word: (-used[word], word))
-        if capitalised[word] > 0.8 * inside[word] + 1
-        and word not in STOPWORDS
-        and not CALENDAR.fullmatch(word)
-    ]
-    return names[:count]
-
-
 def frequent_words(texts, least=50):
     """More topics than there are frequent names."""
     used = Counter(w for text in texts for w in set(re.findall(r"\b[a-z]{4,}\b", text.lower())))
-    return sorted(w for w, count in used.items() if count >= least and w not in STOPWORDS)
+    return sorted(w for w, count in used.items() if count >= least and w not in stopwords("en"))
 
 
 def members(texts, names):

@@ -64,7 +64,7 @@ def test_a_terminal_gets_a_chart_and_inert_posts(filled, monkeypatch):
     assert "░░░" in text
     assert "█" in text
     assert max(map(len, text.splitlines())) <= 80
-    assert "acme, negative: bad, battery" in text
+    assert "acme, negative: battery (30)" in text
     assert "\x1b" not in text
 
 
@@ -100,3 +100,9 @@ def test_a_mistake_gets_one_line(monitor, filled, args, cause):
 def test_it_creates_no_database(monitor):
     assert "there is no database" in monitor("report", status=1).stderr
     assert not list(Path().iterdir())
+
+
+def test_a_manifest_and_a_comparison(monitor, filled):
+    manifest = json.loads(monitor("report", "-k", "acme", "--manifest").stdout)
+    assert (manifest["gaps"][0]["cause"], manifest["rows"][0]["posts"]) == ("down", 91)
+    assert "No clear difference" in monitor("compare", "acme", "--split", "2027-01-02 13:30").stdout

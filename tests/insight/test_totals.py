@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from monitor.conditions import State
 from monitor.insight.estimator import estimate
 from monitor.insight.periods import DAY, HOUR, MINUTE
-from monitor.insight.totals import keyword_totals, period_totals
+from monitor.insight.totals import keyword_totals, language_totals, period_totals
 from monitor.records import Deletion, Gap
 from monitor.store.database import open_database
 from monitor.store.read.queries import Filter
@@ -65,6 +65,7 @@ def test_sums_are_exact_for_any_range_zone_and_period(db):
         assert read_sums(db, wanted).get("acme", Sums()) == Sums(
             *(moods[word] for word in ("bad", "so", "good")),
             stored=len(inside) - moods["maybe"],
+            score=7000 * (moods["good"] - moods["bad"]),
         )
         rows = period_totals(db, wanted, every, ZoneInfo(zone))
         assert sum(row.posts for row in rows) == len(inside)
@@ -95,6 +96,45 @@ def test_keywords_side_by_side(db):
     # A post with no time is in no range and in no period.
     assert keyword_totals(db, Filter(since=NOON))[0].posts == 2
     assert [row.posts for row in period_totals(db, Filter(), DAY)] == [2, 1]
+
+
+@pytest.mark.parametrize("year", [1, 1970, 2019, 2099, 9999])
+def test_a_stray_date_counts_but_does_not_stretch_the_periods(db, year):
+    now = datetime.now(UTC)
+    feed(db, [post(0, created_at=datetime(year, 12, 31, tzinfo=UTC))])
+    assert period_totals(db, Filter(since=now - 3 * HOUR), HOUR) == []
+    feed(db, [post(n, created_at=now - n * timedelta(seconds=30)) for n in range(1, 201)])
+    assert keyword_totals(db, Filter())[0].posts == 201
+    for wanted in (Filter(), Filter(since=now - 3 * HOUR), Filter(until=now)):
+        rows = period_totals(db, wanted, HOUR)
+        assert len(rows) <= 4
+        assert sum(row.posts for row in rows) == 200
+
+
+def test_a_feed_that_paused_for_years_keeps_both_parts(sqlite):
+    feed(sqlite, [post(n, created_at=NOON - (n < 10) * 800 * DAY) for n in range(100)])
+    assert [row.posts for row in period_totals(sqlite, Filter(), DAY) if row.posts] == [10, 90]
+
+
+def test_languages_reposts_and_words_narrow_the_totals(db):
+    texts = ["acme bag is bad", "acme maybe bad bag", "acme is good"]
+    posts = [
+        post(n, texts[n % 3], lang="es" if n < 30 else "en", repost=n % 2 == 0) for n in range(120)
+    ]
+    feed(db, posts, lang="any")
+    english, spanish = language_totals(db, Filter())
+    assert [(row.language, row.posts) for row in (english, spanish)] == [("en", 90), ("es", 30)]
+    assert english.margin < keyword_totals(db, Filter())[0].margin < spanish.margin
+    ragged = Filter(since=NOON + 9500 * MILLISECOND)
+    for asked, counts in [
+        ({"langs": ["es"]}, [20, 0]),
+        ({"reposts": False}, [25, 30]),
+        ({"search": "bag"}, [16, 20]),
+        ({"phrases": ["bag"], "reposts": False}, [8, 10]),
+    ]:
+        wanted = replace(ragged, **asked)
+        assert [row.posts for row in period_totals(db, wanted, MINUTE)] == counts
+        assert keyword_totals(db, wanted)[0].posts == sum(counts)
 
 
 def test_a_gap_is_marked_and_an_empty_period_has_no_mood(db):
@@ -130,7 +170,7 @@ def test_an_outage_that_is_still_going_on_is_a_gap(sqlite, state, shown):
 
 @given(st.tuples(*[st.integers(0, 40_000)] * 3).filter(any))
 def test_shares_are_never_negative_and_add_to_one(counts):
-    found = estimate(Sums(*counts))
+    found = estimate(Sums(*counts), {})
     assert found[:3] == pytest.approx([count / sum(counts) for count in counts], abs=2e-4)
     assert min(found[:3]) >= 0
     assert sum(found[:3]) == pytest.approx(1, abs=1e-9)
@@ -138,11 +178,12 @@ def test_shares_are_never_negative_and_add_to_one(counts):
 
 
 @pytest.mark.parametrize("size", [3, 10, 200])
-def test_the_margin_holds_the_long_run_net_95_times_in_100(size):
+def test_the_sampling_margin_holds_the_long_run_net_95_times_in_100(size):
     def drawn(signs):
-        return estimate(Sums(*map(signs.count, (-1, 0, 1))))
+        return estimate(Sums(*map(signs.count, (-1, 0, 1))), {})
 
     random, population = Random(size), [-1] * 2 + [0] * 3 + [1] * 5
     found = [drawn(random.choices(population, k=size)) for _ in range(1000)]
-    assert sum(abs(each.net - drawn(population).net) <= each.margin for each in found) >= 930
-    assert max(each.margin for each in found) < 2 / size**0.5
+    net = drawn(population).net
+    assert sum(abs(each.net - net) <= each.sampling_margin for each in found) >= 930
+    assert max(each.sampling_margin for each in found) < 2 / size**0.5

@@ -46,7 +46,7 @@ def released(location):
 def answers(location):
     name = f"answers.{'sqlite' if is_sqlite(location) else 'postgresql'}.json"
     given = json.loads((RELEASE / name).read_text("utf-8"))
-    return {question: list(map(json.loads, lines)) for question, lines in given.items()}
+    return {ask: [as_released(json.loads(line)) for line in lines] for ask, lines in given.items()}
 
 
 def migrated(rows):
@@ -63,8 +63,15 @@ def rows_of(process):
     output, said = process.communicate()
     assert process.returncode == 0, said
     rows = list(map(json.loads, output.splitlines()))
-    # A query's newer columns follow `model`, which was its last.
-    return [dict([*row.items()][:13]) if "post_id" in row else row for row in rows]
+    return list(map(as_released, rows))
+
+
+def as_released(row):
+    """Newer columns follow the old. A report has themes for terms, and another `margin`."""
+    names = [name for name in row if not name.endswith(("_terms", "tive_posts"))]
+    if "sampling_margin" in row:
+        row, names = row | {"margin": row["sampling_margin"]}, names[: names.index("audited")]
+    return {name: row[name] for name in (names[:13] if "post_id" in row else names)}
 
 
 def ask(program, question, location):

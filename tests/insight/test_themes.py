@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from monitor.config import ThemeSettings
+from monitor.config import ThemeSettings, Watch
 from monitor.insight import themes
 from monitor.insight.themes import read_themes
 from monitor.matching.words import PhraseSets
@@ -74,9 +74,9 @@ def test_one_account_makes_no_theme_and_fills_no_examples(sqlite):
     assert len({p.author for p in theme.examples}) == len(theme.examples) > 1
 
 
-def test_a_post_that_names_two_keywords_counts_once(sqlite):
-    feed(sqlite, chatter(range(10), "acme bolt battery"), ["acme", "bolt"])
-    assert by_name(sqlite)["battery"].posts == 10
+def test_a_post_that_names_two_keywords_counts_once_and_their_words_are_no_theme(sqlite):
+    feed(sqlite, chatter(range(10), "acme bolt battery"), ["acme", Watch("rival", ("bolt",))])
+    assert {name: theme.posts for name, theme in by_name(sqlite).items()} == {"battery": 10}
 
 
 def test_change_needs_an_earlier_period_and_only_a_new_subject_rises(sqlite):

@@ -17,7 +17,8 @@ from monitor.insight.themes.finding import find_themes
 from monitor.matching.words import PhraseSets
 from monitor.store.database import Database
 from monitor.store.read.queries import FIRST, Filter
-from monitor.store.read.samples import StoredPost, read_posts, read_sample
+from monitor.store.read.samples import Sample, StoredPost, read_posts, read_sample
+from monitor.store.read.watches import read_watches
 
 EXACT = 100_000  # stored posts; a range with more is sampled
 SAMPLE = 30_000
@@ -60,7 +61,7 @@ def read_themes(
     """The user's own, and up to `limit` more. `earlier` is by default the period before."""
     sample = read_sample(database, wanted, SAMPLE, EXACT)
     studied = read_posts(database, sample.pick(STUDIED))
-    defined = [*own, *find_themes(studied, sample.keywords, own, limit)]
+    defined = [*own, *find_themes(studied, _names(database, sample), own, limit)]
     phrases = PhraseSets([theme.phrases for theme in defined])
     holds, total, weight = phrases.find(sample.texts), max(len(sample.ids), 1), sample.weight
     ids, signs = np.array(sample.ids), np.array([*map(_SIGNS.get, sample.sentiments)])
@@ -97,7 +98,7 @@ def define_themes(
 ) -> list[ThemeSettings]:
     """Every theme that `read_themes` can find, with no counts."""
     sample = read_sample(database, wanted, SAMPLE, EXACT)
-    return find_themes(read_posts(database, sample.pick(STUDIED)), sample.keywords, own)
+    return find_themes(read_posts(database, sample.pick(STUDIED)), _names(database, sample), own)
 
 
 def period_before(wanted: Filter) -> Filter | None:
@@ -109,6 +110,15 @@ def period_before(wanted: Filter) -> Filter | None:
         return None
     start = wanted.since - min(length, wanted.since - FIRST)
     return replace(wanted, since=start, until=wanted.since)
+
+
+def _names(database: Database, sample: Sample) -> set[str]:
+    """The keywords, and the phrases that they are matched by."""
+    names = set(sample.keywords)
+    for keyword, definitions in read_watches(database).items():
+        if keyword in sample.keywords and (watch := definitions[-1].watch):
+            names.update(watch.any, watch.all)
+    return names
 
 
 def _rise(count: int, among: int, earlier_count: int, earlier_among: int) -> float:

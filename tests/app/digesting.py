@@ -14,7 +14,7 @@ HOSTILE = "<script>alert(1)</script><img src=//evil.example>{{ 7 * 7 }}"
 
 def two_days(db):
     calm = ["acme is good, the seats", "acme is good", "acme is good", "acme bad refund"]
-    bad = ["acme bad, my luggage", "acme bad luggage", "acme bad refund", "acme good seats"]
+    bad = ["acme bad, my luggage", "acme bad luggage", "acme bad refund", "acme seats"]
     posts = []
     for n in range(400):
         time = BAD_DAY + (n - 200) * timedelta(days=1) / 200

@@ -41,8 +41,8 @@ def test_it_gives_the_verdict_what_changed_why_and_what_was_missed(db, location)
     said = words(page)
     assert "2 Jan 2020, 17:00 to 3 Jan 2020, 17:00 Asia/Tokyo" in said
     assert re.search(
-        r"The mood on acme was negative: net sentiment −0\.50 ± 0\.\d\d over 200 posts\."
-        r" It fell by 1\.00 on the period before, which is a real change\."
+        r"The mood on acme was negative: net sentiment −0\.75 ± 0\.\d\d over 200 posts\."
+        r" It fell by 1\.25 on the period before, which is a real change\."
         r" Complaints were most often about “baggage” \(67%, rising\) and “refunds” \(33%\)\.",
         said,
     )
@@ -55,9 +55,9 @@ def test_it_gives_the_verdict_what_changed_why_and_what_was_missed(db, location)
 
 @sqlite_only
 def test_with_no_earlier_posts_it_compares_halves_and_with_none_it_says_so(db, location):
-    assert "It fell by 1.00 from the first half to the second" in words(digest(db=location))
+    assert "It fell by 1.25 from the first half to the second" in words(digest(db=location))
     assert "There were no posts in this period" in words(digest(db=location, since="1h"))
-    feed(db, [post(1, "omega", created_at=None)], ["omega"])
+    feed(db, [post(5000, "omega", created_at=None)], ["omega"])
     assert "Posts with no time" in words(digest(db=location, keywords="omega"))
 
 

@@ -58,7 +58,7 @@ def test_tables_show_handles_and_reach():
 def test_a_query_shows_corrections_and_leaves_out_what_a_watch_excludes(db):
     Path("labels.csv").write_text("keyword,source,post_id,label\nacme,x,399,negative\n")
     monitor.label("labels.csv")
-    assert "negative (model: positive)" in run("query --limit 1").stdout
+    assert "negative (model: neutral)" in run("query --limit 1").stdout
     feed(db, [], [Watch("acme", none=("refund",))])
     assert len(rows("query -k acme")) == 300
 

@@ -37,6 +37,8 @@ THEMES = 4  # for each side of each, beside the user's own
 LISTED = 4  # posts, authors, alerts and gaps
 RANKED = 20_000  # posts among which the top authors are looked for
 
+LEAN = 0.1  # a smaller net, inside its margin, is not given a side
+
 
 class Standing(Struct):
     name: str
@@ -95,7 +97,8 @@ class Digest(Struct):
         row, change = keyword.totals, keyword.change
         assert row.net is not None and row.margin is not None
         lean = "positive" if row.net > 0 else "negative"
-        mood = f"was {lean}" if abs(row.net) > row.margin else "had no clear lean"
+        unclear = f"leaned {lean}, within the margin" if abs(row.net) >= LEAN else "was even"
+        mood = f"was {lean}" if abs(row.net) > row.margin else unclear
         yield (
             f"The mood on {keyword.name} {mood}: net sentiment {signed(row.net)} ± {row.margin:.2f}"
             f" over {row.posts:,} post{'s' * (row.posts != 1)}."

@@ -11,7 +11,7 @@ from monitor.store.database import open_database
 from tests.support import NOON, feed
 
 
-@pytest.mark.parametrize("minute", range(0, 15, 3))  # ways that the day can lie on the blocks
+@pytest.mark.parametrize("minute", range(0, 60, 13))  # ways that the day can lie on the blocks
 def test_the_incident_raises_exactly_one_alert(minute):
     end = NOON + timedelta(minutes=minute, seconds=20)
     posts = list(invented_day(end))

@@ -61,7 +61,7 @@ def invented_day(end: datetime) -> Iterator[Post]:
 
 
 def _posts(minute: int, random: Random) -> Iterator[Post]:
-    cycle = 1 - 0.5 * math.cos(2 * math.pi * (minute - 300) / MINUTES)
+    cycle = 1 - 0.35 * math.cos(2 * math.pi * (minute - 300) / MINUTES)
     for brand in (ZORBLY, QUILLO):
         for _ in range(_arrivals(brand.posts_a_minute * cycle, random)):
             [mood] = random.choices(LABELS, brand.shares)

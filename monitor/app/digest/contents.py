@@ -37,6 +37,7 @@ THEMES = 4  # for each side of each, beside the user's own
 LISTED = 4  # posts, authors, alerts and gaps
 RANKED = 20_000  # posts among which the top authors are looked for
 
+TOLD = 10  # posts that a theme needs to be in the verdict
 LEAN = 0.1  # a smaller net, inside its margin, is not given a side
 
 
@@ -97,7 +98,9 @@ class Digest(Struct):
         row, change = keyword.totals, keyword.change
         assert row.net is not None and row.margin is not None
         lean = "positive" if row.net > 0 else "negative"
-        unclear = f"leaned {lean}, within the margin" if abs(row.net) >= LEAN else "was even"
+        unclear = (
+            f"leaned {lean}, within the margin" if abs(row.net) >= LEAN else "had no clear lean"
+        )
         mood = f"was {lean}" if abs(row.net) > row.margin else unclear
         yield (
             f"The mood on {keyword.name} {mood}: net sentiment {signed(row.net)} ± {row.margin:.2f}"
@@ -161,7 +164,7 @@ def read_digest(
         a, b = (replace(wanted, keywords=[name]) for name in names[:2])
         digest.rivals = compare_sides(database, names[0], a, names[1], b)
     if digest.extent:
-        every = fitting_length(*digest.extent, min(max(rows[0].posts // 25, 8), 48))
+        every = fitting_length(*digest.extent, min(max(rows[:CHARTED][-1].posts // 10, 14), 48))
         charted = replace(wanted, keywords=names)
         digest.periods = period_totals(database, charted, every, digest.zone)
     digest.top_posts = _top_posts(database, wanted)
@@ -183,7 +186,7 @@ def _top_posts(database: Database, wanted: Filter) -> list[Result]:
 
 def _reasons(sides: dict[str, Themes]) -> Iterator[str]:
     for side, opening in (("negative", "Complaints were"), ("positive", "Praise was")):
-        if themes := [theme for theme in sides[side].themes if theme.posts][:2]:
+        if themes := [theme for theme in sides[side].themes if theme.posts >= TOLD][:2]:
             named = (f"“{t.theme}” ({t.share:.0%}{', rising' * t.rising})" for t in themes)
             yield f"{opening} most often about {' and '.join(named)}."
 

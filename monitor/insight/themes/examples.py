@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from monitor.matching.words import plain
+from monitor.records import LABELS
 from monitor.store.database import Database
 from monitor.store.read.queries import Filter, Result
 from monitor.store.read.samples import StoredPost, read_posts, read_sample
@@ -39,7 +40,8 @@ def choose_examples(posts: Sequence[StoredPost], count: int = 3) -> list[StoredP
     def merit(item: tuple[StoredPost, frozenset[str]]) -> tuple[bool, float]:
         post, its = item
         shared = sum(used[word] ** 0.5 for word in sorted(its) if len(word) > 3)
-        return post.sentiment == mood, shared / max(len(its), FAIR_LENGTH)
+        sureness = 1 - abs(post.score - (LABELS.index(mood) - 1)) / 2
+        return post.sentiment == mood, sureness * shared / max(len(its), FAIR_LENGTH)
 
     chosen: list[tuple[StoredPost, frozenset[str]]] = []
     for post, its in sorted(zip(posts, words, strict=True), key=merit, reverse=True):

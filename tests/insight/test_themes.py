@@ -79,6 +79,11 @@ def test_a_post_that_names_two_keywords_counts_once_and_their_words_are_no_theme
     assert {name: theme.posts for name, theme in by_name(sqlite).items()} == {"battery": 10}
 
 
+def test_with_no_keyword_the_word_that_a_file_was_collected_by_is_no_theme(sqlite):
+    feed(sqlite, chatter(range(120), *TEXTS[2:]), [])
+    assert by_name(sqlite).keys() == {"refunds", "gift card"}
+
+
 def test_change_needs_an_earlier_period_and_only_a_new_subject_rises(sqlite):
     feed(sqlite, chatter(range(0, 2000, 10), "acme battery", "acme"))
     feed(sqlite, chatter(range(1001, 2000, 30), "acme recall"))

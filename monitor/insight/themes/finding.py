@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from monitor.config import ThemeSettings
 from monitor.insight.themes.vocabulary import CHARACTERS_READ, Reading, find_subjects
 from monitor.matching.words import PhraseSets
+from monitor.records import EVERYTHING
 from monitor.store.read.samples import StoredPost
 
 MOST = 20  # themes
@@ -22,6 +23,8 @@ LIFT = 2.5  # which is this many times what chance would give,
 ENOUGH = 0.7  # or this share,
 SURE = 4.0  # and this many standard deviations above chance
 ALIKE = 0.5  # a term with this share of its posts in one theme starts no other
+NESTED = 0.8  # the same for a listed subject, which is known to be a matter of its own
+COLLECTED_BY = 0.6
 NAMING = 0.4  # a pair names the theme if this share of the first term's posts use it
 
 Flags = NDArray[np.bool_]
@@ -42,7 +45,11 @@ def find_themes(
     subjects = _beyond(find_subjects(posts), own)
     reading = Reading(posts, keywords)
     counts = Counter(chain.from_iterable(reading.terms))
-    terms = sorted((t for t in counts if counts[t] >= LEAST_AUTHORS), key=lambda t: (-counts[t], t))
+    # With no keyword, a word in most posts is the one that the file was collected by.
+    most = len(posts) * (COLLECTED_BY if EVERYTHING in keywords else 1)
+    names = {stem for term, count in counts.items() if count > most for stem in term}
+    usable = (term for term in counts if counts[term] >= LEAST_AUTHORS and names.isdisjoint(term))
+    terms = sorted(usable, key=lambda term: (-counts[term], term))
     stems = {reading.as_theme(term): frozenset(term) for term in terms[:CANDIDATES]}
     themes = [*subjects, *_beyond([*stems], [*own, *subjects])]
 
@@ -80,9 +87,10 @@ def _grow(candidates: Sequence[_Candidate], uses: Flags, taken: Flags) -> Iterat
         return np.asarray(by_post[posts].sum(axis=0))
 
     joiners = np.array([bool(candidate.stems) for candidate in candidates])
+    alike = np.where(joiners, ALIKE, NESTED) * sizes
     starters, covered = sizes > 0, taken.any(axis=0)
     for members in taken:
-        starters &= within(members) < ALIKE * sizes
+        starters &= within(members) < alike
     uncovered = sizes - within(covered)
     while (gains := starters * uncovered).max(initial=0) >= LEAST_AUTHORS:
         first = int(gains.argmax())
@@ -96,7 +104,7 @@ def _grow(candidates: Sequence[_Candidate], uses: Flags, taken: Flags) -> Iterat
                 group.append(other)
                 members = members | uses[other]
         joiners[group] = False
-        starters &= within(members) < ALIKE * sizes
+        starters &= within(members) < alike
         uncovered -= within(members & ~covered)
         covered |= members
 

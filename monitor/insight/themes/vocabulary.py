@@ -1,22 +1,26 @@
 """Turns posts into terms: the words and pairs of words that could name a subject."""
 
+import re
 import tomllib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from importlib.resources import files
 from typing import NamedTuple
+from unicodedata import normalize
 
 from Stemmer import Stemmer
 
 from monitor.config import ThemeSettings
+from monitor.languages import ENGLISH
 from monitor.matching.words import PhraseSets, plain
 from monitor.store.read.samples import StoredPost
 
 CHARACTERS_READ = 600  # of each post
-SURE_SHARE = 0.05  # of a subject's mentions; with fewer, its looser words mean something else
-_ENGLISH = tomllib.loads(files(__package__).joinpath("english.toml").read_text("utf-8"))
+SURE_SHARE = 0.1  # of a subject's mentions; with fewer, its looser words mean something else
+_ACCENT = re.compile("[\u0300-\u036f]")
+_WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8"))
 
 Term = tuple[str, ...]  # the stem of a word, or of two that stand together
 
@@ -25,7 +29,7 @@ def find_subjects(posts: Sequence[StoredPost]) -> list[ThemeSettings]:
     """The listed subjects that these posts speak of, with the phrases in use, commonest first."""
     listed = {
         name: [[" ".join(phrase.split()) for phrase in part.split(",")] for part in parts]
-        for name, parts in _ENGLISH["subjects"].items()
+        for name, parts in _WORDS["subjects"].items()
     }
     phrases = [phrase for sure, loose in listed.values() for phrase in sure + loose]
     texts = [post.text[:CHARACTERS_READ] for post in posts]
@@ -81,12 +85,9 @@ class _Language(dict[str, Word | None]):
 
     def __init__(self, code: str, keywords: Collection[str]) -> None:
         self._english = Stemmer("en", maxCacheSize=0).stemWord
-        self._stem = str
-        with suppress(KeyError):  # Snowball covers some thirty languages
-            self._stem = Stemmer(code, maxCacheSize=0).stemWord
-        self._common = _common_words(code)
+        self._stem, self._common = _stemmer(code), _common_stems(code)
         names = [text.replace("@", "").split() for text in plain([*keywords])]
-        self._common |= {word for name in names for word in name}
+        self._keywords = {word for name in names for word in name}
         self._names = "".join(f" {''.join(name)}" for name in names)
         self._long_names = tuple(name for name in self._names.split() if len(name) > 3)
 
@@ -96,7 +97,9 @@ class _Language(dict[str, Word | None]):
 
     def _read(self, spelt: str) -> Word | None:
         stem, short = self._english(spelt), len(spelt.encode()) < 3 or len(spelt) < 2
-        if short or spelt[0].isdigit() or "@" in spelt or spelt in self._common:
+        if short or spelt[0].isdigit() or "@" in spelt or spelt in self._keywords:
+            return None
+        if (own_stem := self._stem(spelt)) in self._common:
             return None
         if stem in _english_stems("filler") or stem in _english_stems("feeling"):
             return None
@@ -104,18 +107,27 @@ class _Language(dict[str, Word | None]):
         if f" {spelt}" in self._names or spelt.startswith(self._long_names):
             return None
         in_name = len(stem) > 3 and stem in self._names
-        return Word(self._stem(spelt), in_name or stem in _english_stems("vague"))
+        return Word(own_stem, in_name or stem in _english_stems("vague"))
 
 
 @lru_cache
 def _english_stems(kind: str) -> frozenset[str]:
-    return frozenset(Stemmer("en").stemWords(_ENGLISH[kind].split()))
+    return frozenset(Stemmer("en").stemWords(_WORDS[kind].split()))
+
+
+def _stemmer(code: str) -> Callable[[str], str]:
+    """Accents are dropped too, as many people leave them out."""
+    stem = str
+    with suppress(KeyError):  # Snowball covers some thirty languages
+        stem = Stemmer(code, maxCacheSize=0).stemWord
+    return lambda word: _ACCENT.sub("", normalize("NFD", stem(word)))
 
 
 @lru_cache
-def _common_words(code: str) -> frozenset[str]:
-    if code == "en":  # the library's list has subjects in it, such as `website` and `bill`
+def _common_stems(code: str) -> frozenset[str]:
+    if code == ENGLISH:  # the library's list has subjects in it, such as `website` and `bill`
         return frozenset()
     from stopwordsiso import stopwords
 
-    return frozenset(" ".join(plain([*stopwords(code)])).split())
+    words = " ".join(plain([*stopwords(code), _WORDS["feeling_in"].get(code, "")])).split()
+    return frozenset(map(_stemmer(code), words))

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from monitor.app.backup import backup as backup
     from monitor.app.classify import classify as classify
     from monitor.app.compare import compare as compare
+    from monitor.app.digest import digest as digest
     from monitor.app.label import label as label
     from monitor.app.prune import prune as prune
     from monitor.app.query import query as query
@@ -31,6 +32,7 @@ _HOMES = {
     "query": "app.query",
     "themes": "app.themes",
     "authors": "app.authors",
+    "digest": "app.digest",
     "replay": "app.replay",
     "report": "app.report",
     "audit": "app.audit",

@@ -15,6 +15,7 @@ from monitor.cli import (
     audit,
     classify,
     demo,
+    digest,
     listing,
     live,
     replay,
@@ -36,7 +37,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (demo, live, replay, classify, listing, report, audit, talk, serve, training, upkeep):
+for group in (
+    demo,
+    live,
+    replay,
+    classify,
+    listing,
+    report,
+    audit,
+    talk,
+    digest,
+    serve,
+    training,
+    upkeep,
+):
     app.add_typer(group.commands)
 
 

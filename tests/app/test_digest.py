@@ -13,9 +13,9 @@ from monitor.config import DigestSettings, load_settings
 from monitor.errors import UsageError
 from monitor.store.database import open_database
 from monitor.store.schema import digests
+from tests.app.digesting import BAD_DAY, two_days
 from tests.insight.alerts.webhook import SECRET, webhook
 from tests.support import feed, post
-from tests.app.digesting import BAD_DAY, two_days
 
 NEXT_MORNING = BAD_DAY + timedelta(days=1, minutes=5)
 
@@ -46,7 +46,7 @@ def test_it_gives_the_verdict_what_changed_why_and_what_was_missed(db, location)
         r" Complaints were most often about “baggage” \(67%, rising\) and “refunds” \(33%\)\.",
         said,
     )
-    assert re.search(r"on zeta was positive.{45,55} There was no clear change on the period", said)
+    assert re.search(r"on zeta was positive.{40,45} There was no clear change on the period", said)
     assert "One alert was raised. One gap was recorded" in said
     assert "x: the line went dead" in said and "acme is not audited" in said
     assert "loud.example" in said and "900 likes" in said

@@ -12,7 +12,7 @@ def test_the_digest_stands_alone_fits_a_phone_and_prints_on_two_sheets(db, brows
         page, asked = context.new_page(), []
         page.on("request", lambda request: asked.append(request.url))
         page.goto(Path("day.html").resolve().as_uri())
-        assert len(asked) == 1
+        assert set(asked) <= {page.url}
         assert page.locator("script, img").count() == 0
         assert HOSTILE in page.locator("#heard").inner_text()
         assert page.get_by_role("link").get_attribute("href") == 'https://b.example/"><b>'

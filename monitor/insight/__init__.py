@@ -1,1 +1,1 @@
-"""Answers from stored posts: totals, the terms behind them, alerts and health."""
+"""Answers from stored posts: totals, themes, alerts and health."""

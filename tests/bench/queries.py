@@ -33,6 +33,7 @@ from tests.support import feed
 CHUNK = 100_000
 RUNS = range(3)
 BUDGET = 0.5  # seconds
+THEMES_BUDGET = 2.0
 WORDS = np.array([f"{a}{b}{c}" for a in "bdfgklmnprst" for b in "aeiou" for c in "bdgklmnprtxz"])
 
 
@@ -124,6 +125,11 @@ def commands(rare, middle):
         f"report --every 1h -k {rare} --tz Asia/Kolkata",
         "report --every 5m --since 24h",
         "alerts",
+        "themes",
+        f"themes --since {middle}",
+        "themes --since 40h",  # just under 100,000 posts, at the default size
+        "query --limit 100 --sort reach",
+        "digest --since 7d",
     )
     for only in (
         "",
@@ -144,20 +150,21 @@ def requests(rare):
         "status?",
         "totals?",
         "timeline?tz=Asia/Kolkata&",
-        "rising?",
-        "sides?",
+        "themes?",
+        "authors?",
         "posts?limit=25&",
     )
     for view in ("", f"keyword={rare}", "since=24h&until=now"):
         yield from (f"api/{page}{view}".rstrip("?&") for page in pages)
-    yield "api/rising?against=day-before&since=3d&until=2d"
+    yield "api/causes?since=3d&until=2d"
     yield from (f"api/posts?limit=25&{only}" for only in ("sentiment=negative", "search=needle"))
     yield from ("healthz", "metrics")
 
 
 def show(name, times):
     took = statistics.median(times)
-    print(f"{took:7.3f} s  {name}{'  OVER BUDGET' * (took > BUDGET)}", flush=True)
+    budget = THEMES_BUDGET if "themes" in name or "digest" in name else BUDGET
+    print(f"{took:7.3f} s  {name}{'  OVER BUDGET' * (took > budget)}", flush=True)
 
 
 def main(given, folder):

@@ -153,9 +153,11 @@ def read_digest(
             sides[side] = read_themes(
                 database, replace(wanted, **one, sentiments=[side]), own, THEMES
             )
-        change = before and compare_sides(
-            database, "now", replace(now, **one), "before", replace(before, **one)
-        )
+        change = None
+        if before:
+            change = compare_sides(
+                database, "now", replace(now, **one), "before", replace(before, **one)
+            )
         name = "all posts" if row.keyword == EVERYTHING else row.keyword
         digest.keywords.append(Standing(name, row, change, sides))
 

@@ -88,7 +88,7 @@ def _grow(candidates: Sequence[_Candidate], uses: Flags, taken: Flags) -> Iterat
 
     joiners = np.array([bool(candidate.stems) for candidate in candidates])
     alike = np.where(joiners, ALIKE, NESTED) * sizes
-    starters, covered = sizes > 0, taken.any(axis=0)
+    starters, covered = sizes > 0, np.asarray(taken.any(axis=0))
     for members in taken:
         starters &= within(members) < alike
     uncovered = sizes - within(covered)

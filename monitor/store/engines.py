@@ -51,6 +51,12 @@ def overwriting(backend: "Backend", table: Table) -> sa.Insert:
     return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
 
 
+def is_uniform(cells: Sequence[Any]) -> bool:
+    return bool(cells[0] == cells[-1] == cells[len(cells) // 2]) and cells.count(cells[0]) == len(
+        cells
+    )
+
+
 class SQLite:
     """PostgreSQL has the same methods, which mean the same."""
 
@@ -190,15 +196,19 @@ class SQLite:
     ) -> None:
         """Inserts many rows, given column by column."""
         # Long statements let go of the GIL once, where executemany does so for every row.
-        width, done, total = len(columns), 0, len(next(iter(columns.values())))
+        done, total = 0, len(next(iter(columns.values())))
+        # A column that is the same throughout is sent once a statement.
+        same = {name: cells[0] for name, cells in list(columns.items())[1:] if is_uniform(cells)}
+        varying = {name: cells for name, cells in columns.items() if name not in same}
+        width = len(varying)
         while done < total:
             # Only powers of two, so that a few compiled statements serve every batch.
             count = min(self.ROWS_PER_STATEMENT, 1 << (total - done).bit_length() - 1)
             values: list[object] = [None] * (width * count)
-            for offset, column in enumerate(columns.values()):
+            for offset, column in enumerate(varying.values()):
                 values[offset::width] = column[done : done + count]
-            statement = _insert_sql(table, tuple(columns), count, ending)
-            connection.exec_driver_sql(statement, tuple(values))
+            statement = _insert_sql(table, tuple(same), tuple(varying), count, ending)
+            connection.exec_driver_sql(statement, (*same.values(), *values))
             done += count
 
     def add_up(self, connection: Connection, table: Table, columns: Columns) -> None:
@@ -227,10 +237,13 @@ class SQLite:
 
 
 @lru_cache(maxsize=128)
-def _insert_sql(table: Table, names: tuple[str, ...], count: int, ending: str) -> str:
+def _insert_sql(
+    table: Table, same: tuple[str, ...], names: tuple[str, ...], count: int, ending: str
+) -> str:
     rows = ",".join([f"({','.join('?' * len(names))})"] * count)
     # "or fail" spares a journal for each statement: any failure undoes the whole transaction.
-    return f"insert or fail into {table.name} ({','.join(names)}) values {rows} {ending}"
+    into = f"insert or fail into {table.name} ({','.join(same + names)})"
+    return f"{into} select {'?,' * len(same)} * from (values {rows}) where true {ending}"
 
 
 def _equal(names: Iterable[str], between: str = " and ", value: str = "?") -> str:

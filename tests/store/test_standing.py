@@ -11,6 +11,7 @@ from monitor.store.read.watches import has_unsettled, read_watches
 from monitor.store.schema import results, skipped, totals, unsure
 from monitor.store.write import pages, says, watches
 from monitor.store.write.retention import prune
+from monitor.store.write.wording import hash_words
 from monitor.store.write.writer import Writer
 from tests.store.helping import ACME, Contrary, checked, column, label, replay, summed
 from tests.support import NOON, WordJudge, dump, post
@@ -39,6 +40,23 @@ def test_five_hundred_pasted_copies_have_one_say(db, size):
     assert ("101", 0) in column(db, results.c.post_id, results.c.repeat)  # the earliest
 
 
+@pytest.mark.parametrize(
+    ("other", "same"),
+    [
+        ("Acme: 1,000 x\n@bob@example.org http://a.example/1?b", True),
+        ("acme: x example.org/b-c", False),
+        ("acme: x and/or", False),
+        ("acme: x 😂", False),
+    ],
+)
+def test_only_links_handles_numbers_spacing_and_case_are_set_aside(other, same):
+    first, second = hash_words(["acme: 2 x", other])
+    assert (first == second) == same
+    assert (
+        len(set(hash_words(["a example.org/1a", "a example.org/2b", "a and/or", "a and/so"]))) == 3
+    )
+
+
 def test_other_authors_days_words_and_keywords_have_their_own_say(db):
     text = "acme and globex"
     posts = [
@@ -59,7 +77,7 @@ def test_the_next_copy_inherits_the_say_of_a_deleted_post(db, text):
 
 
 def test_writers_know_each_others_says_even_once_inherited(db, monkeypatch):
-    monkeypatch.setattr(says, "ENOUGH", 0)  # so they also let other days go
+    monkeypatch.setattr(says, "PATIENCE", 0)  # so they also let other days go
     writers, matcher = [Writer(db, 0.8, [ACME], "file") for _ in "ab"], Matcher([ACME], "en")
     events = [post(n, "acme maybe" if n % 4 > 1 else "acme", author="ann") for n in range(12)]
     events[6:6] = [Deletion("x", "1"), Deletion("x", "0"), Deletion("x", "2")]

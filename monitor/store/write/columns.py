@@ -15,6 +15,7 @@ from xxhash import xxh3_64_intdigest
 
 from monitor.languages import language_of
 from monitor.records import LABELS, PLAIN_SOURCE, Post, Selection, Verdicts
+from monitor.store.engines import is_uniform
 
 Columns = dict[str, list[Any]]
 
@@ -42,8 +43,9 @@ def identify(posts: Sequence[Post], keywords: list[str]) -> Columns:
     rows["keyword"] = keywords
     seconds = np.array([time.timestamp() if (time := p.created_at) else np.nan for p in posts])
     millis = np.floor(np.round(seconds * 1e6) / 1000)
-    texts = np.datetime_as_string(millis.astype("datetime64[ms]"), timezone="UTC").tolist()
-    rows["created_at"] = [None if t == "NaT" else t for t in texts] if "NaT" in texts else texts
+    times, places = np.unique(millis, return_inverse=True)  # a busy feed's posts share their times
+    texts = np.datetime_as_string(times.astype("datetime64[ms]"), timezone="UTC").astype(object)
+    rows["created_at"] = np.where(np.isnan(times), None, texts)[places].tolist()
     rows["millis"] = millis.tolist()
     rows["fingerprint"] = [
         fingerprint(millis, text) if source == PLAIN_SOURCE else 0
@@ -94,6 +96,6 @@ def without_defaults(table: Table, rows: Columns) -> Columns:
     columns = {}
     for column in table.columns:
         values, default = rows[column.name], getattr(column.default, "arg", None)
-        if values[0] != default or values.count(default) < len(values):
-            columns[column.name] = list(map(int, values)) if default == 0 else values
+        if values[0] != default or not is_uniform(values):
+            columns[column.name] = list(map(int, values)) if default == 0 else values  # no bools
     return columns

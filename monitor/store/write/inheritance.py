@@ -65,7 +65,9 @@ def _adopt(connection: Connection, backend: Backend, rows: Columns, posts: Seque
             yield by_id.get((content, rows["post_id"][index].partition("~")[0]))
         author = rows["author_hash"][index]
         for waiting in filter(None, map(unclaimed.get, contents[index])):
-            for known in (author, None) if author else waiting:
+            # Where it was read another way, its author may be too.
+            others = waiting if posts[index].former or not author else ()
+            for known in (author, None, *others):
                 if waiting.get(known):
                     by_heir[heir] = claims[heir] = waiting[known].pop()  # each has one heir
                     yield claims[heir]

@@ -55,7 +55,7 @@ def mark(
     for rows in (fields([after for _, after in changes], names), new):
         rows = pick(rows, rows["say"], names)
         if (rows := pick(rows, [not repeat for repeat in rows["repeat"]]))["say"]:
-            speakers.note(rows["say"], (each or 0 for each in rows["id"]), rows["stored"])
+            speakers.note(rows["say"], [each or 0 for each in rows["id"]], rows["stored"])
 
 
 def _speaking(

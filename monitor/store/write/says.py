@@ -4,30 +4,23 @@ A writer remembers in memory which row has each say. An index would cost more th
 a replay, as its keys are random: every batch would rewrite the whole day's part of it.
 """
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from math import isnan
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Table, and_, select
+from sqlalchemy import ColumnElement, Connection, Table, and_, func, select
 from xxhash import xxh3_64_intdigest
 
 from monitor.store.schema import about, results, unsure
 from monitor.store.write.columns import Columns
 from monitor.times import EPOCH
 
-_BETWEEN = b"\xff"  # never part of UTF-8, so a whole batch can be cleaned as one text
-# Links, handles, and the paths of bare links. Apart, as a fixed start is far quicker to find.
-_ASIDE = [
-    re.compile(each) for each in (rb"http[^\s\xff]+", rb"@[\w.@-]+", rb"/(?<=\w/)[\w/?=&%.-]+")
-]
-_IGNORED = b"0123456789., \t\r\n"
 _DAY, _DAYS = 86_400_000, 2**16  # a say's lowest bits are its day
 _UNDATED = -(2**31)  # posts with no time all share this day
-LONGEST_RUN = 1_000_000  # says that are sorted together
-ENOUGH = 1_500_000  # says, past which those of other days are let go
+LONGEST_RUN = 250_000  # says that are sorted together
+PATIENCE = 200_000  # says of other days, after which a day's are let go
 
 Day = tuple[str, str, int]  # of a keyword and source
 
@@ -37,15 +30,15 @@ def says_of(rows: Columns) -> list[int | None]:
     authors = rows["author_hash"]
     if not any(authors):
         return [None] * len(authors)
-    words = _BETWEEN.join(map(str.encode, rows["text"])).lower()
-    for pattern in _ASIDE:
-        words = pattern.sub(b"", words)
-    pieces = words.translate(None, _IGNORED).split(_BETWEEN)
-    hashes = np.fromiter(map(xxh3_64_intdigest, pieces), np.uint64) >> 1
+    from monitor.store.write.wording import hash_words  # which loads Numba
+
+    hashes = hash_words(rows["text"]) >> 1
     hashes ^= np.array(authors if all(authors) else [each or 0 for each in authors], np.uint64)
     for name in ("keyword", "source"):
         own = {each: xxh3_64_intdigest(f"{name} {each}".encode()) >> 1 for each in set(rows[name])}
-        hashes ^= np.fromiter(map(own.__getitem__, rows[name]), np.uint64)
+        hashes ^= np.array(
+            [*map(own.get, rows[name])] if len(own) > 1 else [*own.values()], np.uint64
+        )
     says: list[int | None] = (hashes.view(np.int64) & -_DAYS | _days(rows) % _DAYS).tolist()
     return says if all(authors) else [a and say for say, a in zip(says, authors, strict=True)]
 
@@ -80,26 +73,36 @@ class Speakers:
     def __init__(self) -> None:
         self.seen = (0, 0)  # the last id of each table
         self._days: set[Day] = set()
+        self._noted = 0
+        self._needed: dict[int, int] = {}  # how many were noted when each day last came up
         self._runs: list[NDArray[np.int64]] = []  # oldest first: sorted says over their ids
 
     def catch_up(self, connection: Connection, days: set[Day]) -> None:
         """Reads what other writers have added, and the days that are new to it."""
-        if sum(run.shape[1] for run in self._runs) > ENOUGH and 2 * len(days) < len(self._days):
-            self._days, self._runs = set(), []
         last = connection.execute(select(about.c.last_result_id, about.c.last_unsure_id)).one()
         for table, seen, latest in zip((results, unsure), self.seen, last, strict=True):
             parts = [on_day(table, day) for day in days - self._days]
             parts += [table.c.id > seen] if self._days and latest > seen else []
-            speaking = select(table.c.say, table.c.id).where(table.c.say > 0, table.c.repeat == 0)
+            speaking = select(table.c.say, func.coalesce(table.c.id, 0)).where(
+                table.c.say > 0, table.c.repeat == 0
+            )
             for part in parts:
                 with connection.execute(speaking.where(part)) as found:
-                    for rows in found.partitions(100_000):
+                    for rows in found.partitions(20_000):
                         says, ids = zip(*rows, strict=True)
-                        self.note(says, (each or 0 for each in ids), table is results)
+                        self.note(says, ids, table is results)
         self.seen, self._days = (last[0], last[1]), self._days | days
+        self._needed |= {number % _DAYS: self._noted for *_, number in days}
+        if past := {day for day, then in self._needed.items() if self._noted - then > PATIENCE}:
+            self._needed = {day: then for day, then in self._needed.items() if day not in past}
+            self._days = {day for day in self._days if day[2] % _DAYS not in past}
+            runs = (run.compress(np.isin(run[0] % _DAYS, [*self._needed]), 1) for run in self._runs)
+            self._runs = [run for run in runs if run.size]
 
-    def note(self, says: Sequence[int], ids: Iterable[int], stored: bool | Sequence[bool]) -> None:
-        run = np.array([says, np.fromiter(ids, np.int64) * np.where(stored, 1, -1)], np.int64)
+    def note(self, says: Sequence[int], ids: Sequence[int], stored: bool | Sequence[bool]) -> None:
+        run = np.array([says, ids], np.int64)
+        run[1] *= np.where(stored, 1, -1)
+        self._noted += len(says)
         # Runs of like length are merged, so that they stay few at little cost.
         while self._runs and self._runs[-1].shape[1] <= min(2 * run.shape[1], LONGEST_RUN):
             run = np.hstack([self._runs.pop(), run[:, run[0].argsort(kind="stable")]])

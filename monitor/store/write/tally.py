@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from monitor.records import LABELS
-from monitor.store.engines import Backend
+from monitor.store.engines import Backend, is_uniform
 from monitor.store.schema import IRRELEVANT, SCALE, SPANS, UNDATED, totals
 from monitor.store.write.columns import Columns, without_defaults
 
@@ -19,6 +19,8 @@ MEASURES = tuple(column.name for column in totals.columns if not column.primary_
 # The columns of a post that the totals depend on.
 TALLIED = (*KINDS, "created_at", "sentiment", "user_label", "score", "neutrality")
 TALLIED += ("stored", "drawn", "repeat", "excluded")
+
+_PLACES = {label: place for place, label in enumerate(LABELS)}
 
 Measures = dict[str, NDArray[Any]]
 
@@ -41,10 +43,12 @@ def _measures(rows: Columns) -> Measures:
 
     excluded, repeat = flag("excluded"), flag("repeat")
     heard = ~(excluded | repeat)
-    irrelevant = heard & (np.array(rows["user_label"], object) == IRRELEVANT)
-    counted, sentiment = heard & ~irrelevant, np.array(rows["sentiment"], object)
+    labels = np.array(rows["user_label"], object) if any(rows["user_label"]) else None
+    irrelevant = heard & (labels == IRRELEVANT)
+    counted = heard & ~irrelevant
+    sentiment = np.frombuffer(bytes(map(_PLACES.__getitem__, rows["sentiment"])), np.uint8)
     return {
-        **{label: counted & (sentiment == label) for label in LABELS},
+        **{label: counted & (sentiment == place) for label, place in _PLACES.items()},
         **{name: counted & flag(name) for name in ("stored", "drawn")},
         **{name: heard * np.rint(np.array(rows[name]) * SCALE) for name in ("score", "neutrality")},
         IRRELEVANT: irrelevant,
@@ -88,7 +92,7 @@ def _kinds(rows: Columns) -> tuple[NDArray[np.int64], NDArray[Any]]:
     """Each row's kind, as a number, and for each number its values of KINDS."""
     kinds = np.zeros(len(rows["keyword"]), np.int64)
     for column in map(rows.__getitem__, KINDS):
-        if column.count(column[0]) < len(column):  # most are the same throughout a batch
+        if not is_uniform(column):  # most are the same throughout a batch
             codes: defaultdict[object, int] = defaultdict(count().__next__)
             kinds = np.fromiter(map(codes.__getitem__, column), np.int64) + kinds * len(codes)
     _, firsts, kinds = np.unique(kinds, return_index=True, return_inverse=True)

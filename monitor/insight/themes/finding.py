@@ -23,7 +23,7 @@ LIFT = 2.5  # which is this many times what chance would give,
 ENOUGH = 0.7  # or this share,
 SURE = 4.0  # and this many standard deviations above chance
 ALIKE = 0.5  # a term with this share of its posts in one theme starts no other
-NESTED = 0.8  # the same for a listed subject, which is known to be a matter of its own
+NESTED = 0.65  # the same for a listed subject, which is known to be a matter of its own
 COLLECTED_BY = 0.6
 NAMING = 0.4  # a pair names the theme if this share of the first term's posts use it
 

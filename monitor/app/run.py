@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import timedelta
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -33,6 +33,7 @@ from monitor.times import parse_duration
 log = logging.getLogger(__name__)
 
 TIDY_EVERY = timedelta(minutes=10).total_seconds()
+DIGEST_EVERY = 20.0  # seconds between looks at whether one is due
 
 
 def run(
@@ -139,6 +140,16 @@ def _chores(following: Following) -> Iterator[tuple[Callable[[], object], float]
     address = choose_address(settings.bluesky, reads_hosts="bluesky" in sources)
     if address and sources.keys() & {"bluesky", KAFKA}:
         yield look_ups.LookUps(database, address, following.stop).catch_up, look_ups.LOOK_EVERY
+    if settings.digest.every:
+        from monitor.app.digest.sending import digest_chores  # Apprise is slow to load
+
+        senders = lru_cache(1)(partial(digest_chores, database, settings))  # until a reload
+
+        def send(number: int) -> None:
+            senders(tuple(following.keywords))[number]()
+
+        for number in range(len(senders(tuple(following.keywords)))):
+            yield partial(send, number), DIGEST_EVERY
 
 
 def _tidy(database: Database, settings: Settings) -> None:

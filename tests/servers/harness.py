@@ -120,6 +120,7 @@ class Follower:
     def wait_until_connected(self, feed, times=1):
         """Bluesky is live only once it has sent an event."""
         self.wait(lambda: feed.accepted >= times and feed.streams)
+        self.wait(self._run.hub.has_connected)
         if feed.name != "bluesky":
             until(lambda: self.conditions()[feed.name].state is State.LIVE)
 

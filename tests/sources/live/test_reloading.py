@@ -1,5 +1,6 @@
 """Watches change while it runs."""
 
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,10 @@ from monitor.app import following as wiring
 from monitor.conditions import State
 from monitor.insight.gaps import gaps_by_keyword
 from monitor.insight.health import read_health
+from monitor.store.database import open_database
 from monitor.store.read.queries import Filter
+from tests import support
+from tests.insight.alerts.webhook import webhook
 from tests.servers.harness import following, until
 
 CONFIG = Path("watches.toml")
@@ -89,3 +93,15 @@ def test_a_broken_file_is_reported_once_and_changes_nothing(mastodon, clock, cap
         run.wait(lambda: run.keywords == ["globex"])
     assert caplog.text.count("the old settings stay in force") == 1
     assert "restart it for web" in caplog.text
+
+
+def test_the_digest_is_sent_for_the_watches_in_force(bluesky, clock, monkeypatch):
+    monkeypatch.setattr("monitor.app.run.DIGEST_EVERY", 0.02)
+    with open_database("monitor.db", write=True) as database:
+        past = clock.now() - timedelta(days=3)
+        support.feed(database, [support.post(1, "globex is good", created_at=past)], ["globex"])
+    with webhook() as hook:
+        with following(bluesky, clock=clock, digest__every="1d", digest__urls=[hook.url]) as run:
+            run.change("globex")
+            until(lambda: bluesky.publish("other news") and hook.taken)
+        assert ["globex" in message["title"] for message in hook.taken] == [True]

@@ -1,5 +1,6 @@
 """Two keywords side by side, or one before and after a time."""
 
+import logging
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,15 @@ from monitor.app.filters import Names, Time, as_typed, make_filter
 from monitor.app.keywords import named_keywords
 from monitor.config import load_settings
 from monitor.errors import UsageError
+from monitor.insight.caveats import caveats
 from monitor.insight.comparison import Comparison, compare_sides
 from monitor.insight.periods import parse_zone
 from monitor.insight.totals import keyword_moods
 from monitor.store.database import Database, open_database
 from monitor.store.read.queries import Filter
 from monitor.times import parse_moment
+
+log = logging.getLogger(__name__)
 
 
 def compare(
@@ -35,9 +39,13 @@ def compare(
     """The row of `monitor compare`. `difference` is `a` less `b`, or after less before."""
     if (b is None) == (split is None):
         raise UsageError("give two keywords, or one keyword and a time to --split it at")
-    wanted = make_filter([a], source, since, until, tz, lang=lang, reposts=reposts)
+    wanted = make_filter(
+        [a] if b is None else [a, b], source, since, until, tz, lang=lang, reposts=reposts
+    )
     time = None if split is None else parse_moment(as_typed(split), parse_zone(tz))
     with open_database(load_settings(config, db=db).db) as database:
+        for caveat in caveats(database, wanted, audits=False):
+            log.warning("%s", caveat.message)
         if time:
             return asdict(compare_periods(database, wanted, time))
         return asdict(compare_keywords(database, wanted, str(a), str(b)))

@@ -19,6 +19,8 @@ from monitor.store.read.watches import read_watches
 from monitor.store.state.audits import read_rounds
 from monitor.store.state.feeds import oldest_first
 
+FILTERS = ("keywords", "sources", "since", "until", "search", "phrases", "langs", "reposts")
+
 
 def read_manifest(database: Database, wanted: Filter, min_confidence: float) -> dict[str, Any]:
     """Plain data, as JSON would give it."""
@@ -30,7 +32,7 @@ def read_manifest(database: Database, wanted: Filter, min_confidence: float) -> 
         "version": metadata.version("sentiment-monitor"),
         "made_at": datetime.now(UTC).replace(microsecond=0),
         "database_id": database.id,
-        "filter": wanted,
+        "filter": {name: getattr(wanted, name) for name in FILTERS},
         "range": {"start": start, "end": end},
         "models": {
             name: {"measured": name in measured(), "allowance": measured().get(name, CAUTIOUS)}

@@ -57,6 +57,5 @@ def overlap(one: Mix, other: Mix) -> float:
     return sum(min(share, other.get(reader, 0)) for reader, share in one.items())
 
 
-def mix_of(readers: ByReader) -> Mix:
-    judged = sum(sums.judged for sums in readers.values())
+def mix_of(readers: ByReader, judged: int) -> Mix:
     return {reader: sums.judged / judged for reader, sums in readers.items() if sums.judged}

@@ -114,7 +114,7 @@ def _languages(database: Database, wanted: Filter) -> Iterator[Caveat]:
         yield Caveat(
             "language",
             None,
-            f"{skipped.total():,} matching posts were skipped for their language ({most})."
+            f"{skipped.total():,} matching post(s) were skipped for their language ({most})."
             " To include them, run or replay with --lang any, which needs the `referee` extra.",
         )
 

@@ -43,6 +43,8 @@ def compare_sides(
         verdict = f"The difference is real: {a} is more {way} than {b}, by {size}."
     else:
         verdict = f"No clear difference: {a} and {b} are {size} apart, which error could explain."
+    if not real and bool(one.fit.labels) != bool(other.fit.labels):
+        verdict += f" An audit of {b if one.fit.labels else a} too would narrow that."
     models = sorted({*one.models.split(), *other.models.split()})
     if len(models) > 1:
         verdict += " The posts were scored by different models, which the margin allows for."

@@ -7,7 +7,7 @@ from monitor.errors import UsageError
 from monitor.insight.audit import Audit
 from monitor.store.database import Database
 from monitor.store.read.queries import Filter, read_series
-from monitor.store.read.sums import Range, added, read_extent, read_ranges, to_millis
+from monitor.store.read.sums import Range, read_extent, read_ranges, to_millis
 from monitor.store.state import audits
 from monitor.store.state.audits import Candidate, Round
 
@@ -23,7 +23,7 @@ def draw(database: Database, keyword: str, wanted: Filter, size: int) -> None:
     """Draws up to `size` more posts. Of the filter, only the times apply."""
     wanted = Filter(keywords=[keyword], since=wanted.since, until=wanted.until)
     rounds = audits.read_rounds(database).get(keyword, [])
-    audit, span = Audit(database, keyword, rounds), fair_range(database, keyword, wanted)
+    audit, span = Audit(database, keyword, rounds), _fair_range(database, wanted)
     if not _count(database, wanted, Range.of(wanted)):
         raise UsageError(f"{keyword} has no post in that range")
     if not (posts := _count(database, wanted, span)):
@@ -41,9 +41,8 @@ def draw(database: Database, keyword: str, wanted: Filter, size: int) -> None:
         audits.save_round(database, keyword, Round(len(rounds) + 1, span, posts), found[:size])
 
 
-def fair_range(database: Database, keyword: str, wanted: Filter) -> Range:
+def _fair_range(database: Database, wanted: Filter) -> Range:
     """The times of the posts, from after the last dropped ones that had no chance to be drawn."""
-    wanted = Filter(keywords=[keyword], since=wanted.since, until=wanted.until)
     span = Range.of(wanted)
     start, end = map(to_millis, extent) if (extent := read_extent(database, wanted)) else (0, 0)
     span, now = span.within(Range(start, end, undated=True)), to_millis(datetime.now(UTC))
@@ -51,19 +50,23 @@ def fair_range(database: Database, keyword: str, wanted: Filter) -> Range:
         span = span._replace(end=now)
     if span.end - span.start > LONG:  # whole minutes are quicker to add up
         span = Range(-(-span.start // MINUTE) * MINUTE, span.end // MINUTE * MINUTE, span.undated)
-    dated, last, undated = audits.read_unsampled(database, keyword, span)
-    most = NEGLIGIBLE * _count(database, wanted, span)
-    start = max(last, span.start) if dated > most else span.start
+    dated, undated = audits.count_unsampled(database, wanted)
+    start, most = span.start, NEGLIGIBLE * _count(database, wanted, span)
+    if dated > most:
+        start = audits.read_end_of_unsampled(database, read_series(database, wanted), span)
     return Range(min(start, span.end), span.end, span.undated and undated <= most)
 
 
 def has_fair_sample(database: Database, keyword: str, wanted: Filter) -> bool:
-    return bool(_count(database, Filter(keywords=[keyword]), fair_range(database, keyword, wanted)))
+    wanted = Filter(keywords=[keyword], since=wanted.since, until=wanted.until)
+    if not any(audits.count_unsampled(database, wanted)):
+        return True
+    return bool(_count(database, wanted, _fair_range(database, wanted)))
 
 
 def _count(database: Database, wanted: Filter, span: Range) -> int:
     found = read_ranges(database, wanted, [span]).values()
-    return added(sums for readers in found for sums in readers.values()).judged
+    return sum(sums.judged for readers in found for sums in readers.values())
 
 
 def _lowest(

@@ -92,7 +92,8 @@ def read_moods(
     labelled = {k: (audit.fit, *audit.strata(wanted, ranges)) for k, audit in audits.items()}
     moods = {}
     for (keyword, place), readers in found.items():
-        sums, mix = added(readers.values()), mix_of(readers)
+        sums = added(readers.values())
+        mix = mix_of(readers, sums.judged)
         fit, strata, counts = labelled.get(keyword) or (UNAUDITED, {}, {})
         mood = estimate(sums, mix, fit, strata.get(place, ()), topic) if sums.posts else None
         models = " ".join(sorted({reader.model for reader in mix}))

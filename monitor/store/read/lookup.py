@@ -21,7 +21,11 @@ class Key(NamedTuple):
 
 
 def same_post(one: Table, other: Table) -> ColumnElement[bool]:
-    return and_(*(one.c[name] == other.c[name] for name in Key._fields))
+    """To look up each row of `one` in `other`."""
+    keyword, *rest = Key._fields
+    # With the keyword to go by, SQLite would start from all of its posts in `other`.
+    same_keyword = one.c[keyword] == other.c[keyword].concat("")
+    return and_(same_keyword, *(one.c[name] == other.c[name] for name in rest))
 
 
 def find_key(database: Database, result_id: int) -> Key | None:

@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import reduce
 from operator import add
 from typing import Any, NamedTuple
 
@@ -118,8 +119,12 @@ def cover_filter(wanted: Filter, grain: int = 1) -> Iterator[Piece]:
     return Range(start // grain * grain, -(-end // grain) * grain, undated).pieces()
 
 
-def added(parts: Iterable[Sums]) -> Sums:
-    return Sums(*map(sum, zip(*parts, strict=True)))
+def added(parts: Collection[Sums]) -> Sums:
+    return reduce(_plus, parts) if parts else Sums()
+
+
+def _plus(one: Sequence[int], other: Sequence[int]) -> Sums:
+    return Sums._make(map(add, one, other))
 
 
 def is_topic(wanted: Filter) -> bool:
@@ -147,8 +152,8 @@ def read_ranges(
     for keyword, place, model, language, *measures in read(database, wanted, ranges):
         if any(measures):
             readers, reader = found.setdefault((keyword, place), {}), Reader(model, language)
-            readers[reader] = Sums._make(
-                map(add, readers[reader], measures) if reader in readers else measures
+            readers[reader] = (
+                _plus(readers[reader], measures) if reader in readers else Sums._make(measures)
             )
     return found
 

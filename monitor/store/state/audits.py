@@ -10,10 +10,12 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, func, or_, select
+from sqlalchemy import text as sql
 
 from monitor.store.database import Database
 from monitor.store.read.lookup import Key, same_post
-from monitor.store.read.sums import Range, from_millis, to_millis
+from monitor.store.read.queries import Filter
+from monitor.store.read.sums import Range, from_millis, read_measures, to_millis
 from monitor.store.schema import (
     SPANS,
     UNDATED,
@@ -29,6 +31,9 @@ from monitor.store.schema import (
 from monitor.times import to_text
 
 LOTS = 2**31 - 1  # a prime; each lot is below it
+_UNSAMPLED = "negative + neutral + positive - stored - drawn"
+
+Series = Sequence[tuple[str, str]]  # one keyword, with each of its sources
 
 
 class Round(NamedTuple):
@@ -107,7 +112,7 @@ def read_drawn_texts(database: Database, keyword: str) -> dict[Key, str]:
 
 
 def read_candidates(
-    database: Database, series: Sequence[tuple[str, str]], span: Range, below: float
+    database: Database, series: Series, span: Range, below: float
 ) -> list[Candidate]:
     """One keyword's posts with a lot in the lowest share `below`, lowest first."""
     keyword, sources = series[0][0], [source for _, source in series]
@@ -138,19 +143,26 @@ def read_sampled_share(database: Database, keyword: str, span: Range) -> float:
     return chance(database.read(busiest)[0][0] or 1)
 
 
-def read_unsampled(database: Database, keyword: str, span: Range) -> tuple[int, int, int]:
-    """Dropped posts that had no chance of keeping their text.
+def count_unsampled(database: Database, wanted: Filter) -> tuple[int, int]:
+    """Dropped posts that had no chance of keeping their text: those with a time, and with none."""
+    found = dict(map(tuple, read_measures(database, wanted, ["span"], [_UNSAMPLED])))
+    undated = found.pop(UNDATED, 0)
+    return sum(found.values()), undated
 
-    Gives the number with a time, the end of the last minute with one, and the number with none.
-    """
-    column = totals.c
-    lost = column.negative + column.neutral + column.positive - column.stored - column.drawn
-    query = select(func.sum(lost), func.max(column.start))
-    query = query.where(column.keyword == keyword, lost > 0)
-    minutes = column.start.between(span.start // 1000 - SPANS[0] + 1, (span.end - 1) // 1000)
-    [(dated, last)] = database.read(query.where(column.span == SPANS[0], minutes))
-    [(undated, _)] = database.read(query.where(column.span == UNDATED))
-    return int(dated or 0), ((last or 0) + SPANS[0]) * 1000, int(undated or 0) * span.undated
+
+def read_end_of_unsampled(database: Database, series: Series, span: Range) -> int:
+    """After this time, the range has none. It looks for the last day, then hour, then minute."""
+    column, since = totals.c, span.start // 1000
+    query = select(func.max(column.start)).where(
+        column.keyword == series[0][0],
+        column.source.in_([source for _, source in series]),
+        column.start * 1000 < span.end,
+        sql(f"{_UNSAMPLED} > 0"),
+    )
+    for size in reversed(SPANS):
+        [(last,)] = database.read(query.where(column.span == size, column.start > since - size))
+        since = max(since, last or 0)
+    return (since + SPANS[0]) * 1000
 
 
 def save_round(database: Database, keyword: str, new: Round, drawn: Sequence[Candidate]) -> None:

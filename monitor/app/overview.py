@@ -47,6 +47,7 @@ class Status(Struct):
     end: datetime | None
     running: bool
     health: list[SourceHealth]
+    writable: bool  # whether labels may be given here
 
 
 class Timeline(Struct):
@@ -77,12 +78,12 @@ class Cause(Struct):
     theme: Theme
 
 
-def read_status(database: Database) -> Status:
+def read_status(database: Database, writable: bool) -> Status:
     series, health = read_series(database, Filter()), read_health(database)
     keywords, sources = (sorted({names[place] for names in series}) for place in (0, 1))
     start, end = read_extent(database, Filter()) or (None, None)
     running = any(map(is_running, health))
-    return Status(database.name, keywords, sources, start, end, running, health)
+    return Status(database.name, keywords, sources, start, end, running, health, writable)
 
 
 def read_timeline(database: Database, wanted: Filter, every: str | None, tz: str) -> Timeline:

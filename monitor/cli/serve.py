@@ -23,18 +23,25 @@ Host = Annotated[
 Port = Annotated[
     int | None, Option("--port", metavar="N", help="The dashboard's port; 0 takes a free one.")
 ]
+ReadOnly = Annotated[bool, Option("--read-only", help="Allow no audits and no corrections.")]
 
 
 @commands.command()
 def serve(
-    host: Host = None, port: Port = None, db: options.Db = None, config: options.Config = None
+    host: Host = None,
+    port: Port = None,
+    read_only: ReadOnly = False,
+    db: options.Db = None,
+    config: options.Config = None,
 ) -> None:
     """Serve the dashboard, the JSON API, a health check and Prometheus metrics."""
     from monitor.config import load_settings
     from monitor.store.database import open_database
     from monitor.web.server import dashboard
 
-    settings = load_settings(config, db=db, web__host=host, web__port=port)
+    settings = load_settings(
+        config, db=db, web__host=host, web__port=port, web__read_only=read_only or None
+    )
     try:
         with open_database(settings.db) as database:
             say(f"Reading {database.name}; Ctrl-C stops.")

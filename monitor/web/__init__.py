@@ -1,1 +1,1 @@
-"""The dashboard, the JSON API behind it, and the health and metrics endpoints. It only reads."""
+"""The dashboard, the JSON API behind it, and the health and metrics endpoints."""

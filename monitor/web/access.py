@@ -1,7 +1,8 @@
-"""Who may read, and what a browser may do with the answer.
+"""Who may read and write, and what a browser may do with the answer.
 
 With a token, each request must carry it. With none the server is on loopback, and the Host header
 must say so: otherwise a web page could point its own name at 127.0.0.1 and read the posts.
+A browser sends the token by itself, so a write must also come from the dashboard's own page.
 """
 
 import os
@@ -15,6 +16,7 @@ from fastapi import Response
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from monitor.config import WebSettings
 from monitor.web.replies import problem
 
 TOKEN_VARIABLE = "MONITOR_WEB_TOKEN"
@@ -33,9 +35,10 @@ BROWSER_RULES = {
 class Guard:
     """Wraps the whole application, so that no route and no error page is outside it."""
 
-    def __init__(self, app: ASGIApp, host: str, token: str) -> None:
+    def __init__(self, app: ASGIApp, settings: WebSettings, token: str) -> None:
         self._app = app
-        self._names = {"localhost", host.lower()}
+        self._names = {"localhost", settings.host.lower()}
+        self._read_only = settings.read_only
         # Digests are of one length, so the time a comparison takes tells nothing of the token's.
         self._digest = sha256(os.fsencode(token)).digest() if token else None
 
@@ -48,10 +51,10 @@ class Guard:
                 headers["Cache-Control"] = "no-cache" if "etag" in headers else "no-store"
             await send(message)
 
-        answer = self._refusal(Headers(scope=scope)) or self._app
+        answer = self._refusal(scope["method"], Headers(scope=scope)) or self._app
         await answer(scope, receive, send_with_rules)
 
-    def _refusal(self, headers: Headers) -> Response | None:
+    def _refusal(self, method: str, headers: Headers) -> Response | None:
         if self._digest:
             offered = _offered_token(headers.get("authorization", ""))
             if not compare_digest(sha256(offered).digest(), self._digest):
@@ -68,6 +71,11 @@ class Guard:
         from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if from_elsewhere and headers.get("sec-fetch-dest") != "document":
             return problem(403, "other sites may link to the dashboard, but not load from it")
+        if method not in ("GET", "HEAD"):
+            if self._read_only:
+                return problem(403, "this dashboard is read-only")
+            if not _is_own(headers):
+                return problem(403, "other sites may not write to the dashboard")
         return None
 
     def _is_local(self, host: str) -> bool:
@@ -76,6 +84,13 @@ class Guard:
             return name in self._names or ip_address(name).is_loopback
         except ValueError:
             return False
+
+
+def _is_own(headers: Headers) -> bool:
+    """A browser names the origin, and over HTTPS or loopback the site too. A script need not."""
+    if site := headers.get("sec-fetch-site"):
+        return site == "same-origin"
+    return "origin" not in headers or headers["origin"].partition("://")[2] == headers.get("host")
 
 
 def _offered_token(authorization: str) -> bytes:

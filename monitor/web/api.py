@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from msgspec.structs import astuple, replace
 
+from monitor.app.compare import compare_keywords, compare_periods
 from monitor.app.overview import (
     Cause,
     Posts,
@@ -17,28 +18,63 @@ from monitor.app.overview import (
     read_status,
     read_timeline,
 )
+from monitor.errors import UsageError
 from monitor.exporting import MEDIA_TYPES
+from monitor.insight.alerts.arming import Arming, read_arming
+from monitor.insight.caveats import Caveat, caveats
+from monitor.insight.comparison import Comparison
+from monitor.insight.periods import parse_zone
 from monitor.insight.themes import Themes, read_themes
-from monitor.insight.totals import KeywordTotals, Totals, keyword_totals
+from monitor.insight.totals import (
+    KeywordTotals,
+    LanguageTotals,
+    Totals,
+    keyword_totals,
+    language_totals,
+)
 from monitor.store.read.authors import Author
 from monitor.store.read.queries import COLUMNS, find_results
 from monitor.store.state.alerts import Alert, read_alerts
-from monitor.web.parameters import Listing, Opened, OwnThemes, Page, Periods, Scope, Search
+from monitor.times import parse_moment
+from monitor.web.parameters import Listing, Opened, OwnThemes, Page, Periods, Scope, Search, Sides
 from monitor.web.replies import Download, as_file, described, reply
 
 router = APIRouter()
 
 
 @router.get("/status", responses={200: described(Status)})
-def status(database: Opened) -> Response:
+def status(request: Request, database: Opened) -> Response:
     """The keywords, sources and times that have posts, and the state of each live source."""
-    return reply(read_status(database))
+    return reply(read_status(database, request.app.state.writable))
 
 
 @router.get("/totals", responses={200: described(list[KeywordTotals])})
 def totals(database: Opened, asked: Annotated[Scope, Query()]) -> Response:
     """Volume and mood per keyword, the busiest first. Posts under the threshold count too."""
     return reply(keyword_totals(database, asked.filter()))
+
+
+@router.get("/languages", responses={200: described(list[LanguageTotals])})
+def languages(database: Opened, asked: Annotated[Scope, Query()]) -> Response:
+    """Volume and mood per keyword and language."""
+    return reply(language_totals(database, asked.filter()))
+
+
+@router.get("/caveats", name="caveats", responses={200: described(list[Caveat])})
+def notes(database: Opened, asked: Annotated[Scope, Query()]) -> Response:
+    """What a reader must know beside the totals, such as that they mix models."""
+    return reply(caveats(database, asked.filter()))
+
+
+@router.get("/compare", responses={200: described(Comparison)})
+def compare(database: Opened, asked: Annotated[Sides, Query()]) -> Response:
+    """The first keyword less the second, or one keyword after `split` less before it."""
+    if len(asked.keyword) != (1 if asked.split else 2):
+        raise UsageError("give two keywords, or one keyword and a time to `split` it at")
+    if asked.split:
+        split = parse_moment(asked.split, parse_zone(asked.tz))
+        return reply(compare_periods(database, asked.filter(), split))
+    return reply(compare_keywords(database, asked.filter(), *asked.keyword))
 
 
 @router.get("/timeline", responses={200: described(Timeline)})
@@ -63,6 +99,12 @@ def timeline_csv(
 def alerts(database: Opened, asked: Annotated[Scope, Query()]) -> Response:
     """Stored alerts, oldest first."""
     return reply(read_alerts(database, asked.filter()))
+
+
+@router.get("/arming", responses={200: described(list[Arming])})
+def arming(database: Opened, asked: Annotated[Scope, Query()]) -> Response:
+    """Whether an incident would raise an alert now, for each keyword that a monitor has had."""
+    return reply(read_arming(database, asked.filter()))
 
 
 @router.get("/causes", responses={200: described(list[Cause])})

@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 
 from monitor.config import ThemeSettings
 from monitor.errors import MissingDatabase, MonitorError, UsageError
-from monitor.web import api, probes
+from monitor.web import api, labels, probes
 from monitor.web.replies import COMPONENTS, Problem, Schema, described, problem
 
 PAGE = Path(__file__).with_name("page")
@@ -22,7 +22,7 @@ FAILURES: dict[int | str, Schema] = {
 }
 
 
-def create_app(location: str, themes: Sequence[ThemeSettings]) -> FastAPI:
+def create_app(location: str, themes: Sequence[ThemeSettings], writable: bool) -> FastAPI:
     """It has no access rules of its own: `server.dashboard` puts a Guard around it."""
     app = FastAPI(
         title="Sentiment monitor",
@@ -33,8 +33,10 @@ def create_app(location: str, themes: Sequence[ThemeSettings]) -> FastAPI:
         exception_handlers={MonitorError: _failed, RequestValidationError: _invalid},
     )
     app.state.location, app.state.themes = location, themes
+    app.state.writable = writable
     app.add_middleware(GZipMiddleware, compresslevel=1)
     app.include_router(api.router, prefix="/api", responses=FAILURES)
+    app.include_router(labels.router, prefix="/api", responses=FAILURES)
     app.include_router(probes.router)
 
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text
@@ -50,7 +52,8 @@ async def _failed(_request: Request, error: MonitorError) -> Response:
 
 async def _invalid(_request: Request, error: RequestValidationError) -> Response:
     fault = error.errors()[0]
-    name, cause = fault["loc"][1], fault["msg"]
+    place, *names = fault["loc"]
+    name, cause = next((each for each in names if isinstance(each, str)), place), fault["msg"]
     if fault["type"] == "extra_forbidden":
         return problem(400, f"unknown parameter {name!r}: /openapi.json lists those there are")
     return problem(400, f"{name}: {cause[0].lower()}{cause[1:]}")

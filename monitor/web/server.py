@@ -38,7 +38,7 @@ def dashboard(
     with _listen(host, settings.port, protected=bool(token)) as listener:
         url = _url(listener)
         config = uvicorn.Config(
-            Guard(create_app(location, themes), host, token),
+            Guard(create_app(location, themes, not settings.read_only), settings, token),
             log_config=None,
             access_log=False,
             server_header=False,

@@ -89,7 +89,7 @@ def test_the_time_since_a_monitor_died_is_a_gap(db, serve):
 
 def test_exports_hold_every_row_and_no_formula(db, serve):
     texts = ['=HYPERLINK("x") acme', "@acme, \x1b[2J\r\nnext 😍", *["acme"] * 2500]
-    feed(db, [post(n, text, author="-1+1") for n, text in enumerate(texts)], ["acme", "=acme"])
+    feed(db, [post(n, text, author=f"-1+{n}") for n, text in enumerate(texts)], ["acme", "=acme"])
     client = serve()
     response = client.get("/api/posts.csv?keyword=acme")
     assert response.headers["content-disposition"] == 'attachment; filename="posts.csv"'
@@ -194,7 +194,10 @@ def test_the_schema_and_the_manual_describe_every_route(db, serve):
     assert {"Timeline", "Problem"} <= named <= set(schema["components"]["schemas"])
     manual = (Path(__file__).parents[2] / "docs/dashboard.md").read_text("utf-8")
     for path, methods in schema["paths"].items():
-        assert list(methods) == ["get"] and f"`{path}`" in manual
-        [kind] = methods["get"]["responses"]["200"]["content"]
-        assert client.get(path).raise_for_status().headers["content-type"].startswith(kind)
-        assert all(f"`{p['name']}`" in manual for p in methods["get"].get("parameters", ()))
+        [(method, route)] = methods.items()
+        assert f"`{path}`" in manual and (method == "post") == path.startswith("/api/labels/")
+        assert all(f"`{p['name']}`" in manual for p in route.get("parameters", ()))
+        if method == "get":
+            [kind] = route["responses"]["200"]["content"]
+            found = client.get(path + "?keyword=acme&keyword=zeta" * (path == "/api/compare"))
+            assert found.raise_for_status().headers["content-type"].startswith(kind)

@@ -130,11 +130,11 @@ def test_the_empty_page_fills_in_and_updates_leave_the_reader_alone(serve, visit
         publish(1)
         expect(texts).to_have_text(["acme 1"])
         expect(page.locator("#pulse")).to_have_text("Live")
-        card.focus()
+        card.locator("h2 a").focus()
         publish(2)
         expect(texts).to_have_text(["acme 2", "acme 1"])
         expect(card).to_contain_text("2 posts")
-        expect(card).to_be_focused()
+        expect(card.locator("h2 a")).to_be_focused()
 
         texts.last.select_text()
         publish(3)
@@ -278,6 +278,20 @@ def test_a_first_run_shows_its_hour_and_every_source_that_is_down(db, serve, vis
         beat(db, State.DOWN, source=source)
     refresh(page)
     expect(page.locator("#pulse")).to_have_text("bluesky: down, x: down")
+
+
+def test_a_starting_monitor_shows_its_progress_and_that_alerts_are_not_armed(db, serve, visit):
+    beat(db, State.CONNECTING)
+    beat(db, State.NOT_FOLLOWED, keyword="zeta", source="bluesky", age=timedelta(days=1))
+    page = visit(serve().base_url)
+    expect(page.locator("#welcome-cause")).to_have_text(re.compile(r"about acme on x \(\w+\)\.$"))
+    expect(page.locator("#welcome-steps")).to_be_hidden()
+    feed(db, [post(1, created_at=datetime.now(UTC))])
+    beat(db, State.CATCHING_UP, "reading history: 42%")
+    refresh(page)
+    expect(page.locator("#pulse")).to_have_text("x: reading history: 42%")
+    expect(page.locator("#sources")).to_contain_text(re.compile("Not followed.*Followed zeta"))
+    expect(page.locator("#arming")).to_contain_text(re.compile("acme: not armed before.*hours"))
 
 
 def test_a_stalled_request_is_shown_and_asked_again(db, serve, visit):

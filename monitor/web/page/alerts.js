@@ -2,9 +2,9 @@
 
 import { follow, get } from "./api.js";
 import { byId, dot, element, fill } from "./dom.js";
-import { between, count, keywordName, percent } from "./format.js";
+import { between, capital, clock, count, keywordName, percent } from "./format.js";
 import { postsOf } from "./themes.js";
-import { iso, link, parameters } from "./view.js";
+import { iso, link, parameters, view } from "./view.js";
 
 const KINDS = { surge: "surge in volume", swing: "swing to the negative" };
 const LISTED = 50;
@@ -39,6 +39,28 @@ export function followCauses(report) {
   });
 }
 
+/** No alert is no sign of calm unless one could have been raised. */
+export function followArming(report) {
+  const question = () => new URLSearchParams([...view()].filter(([name]) => ["keyword", "source"].includes(name)));
+  const words = ({ armed, armed_at, reason }) =>
+    armed ? "armed" : `not armed${armed_at ? ` before ${clock(Date.parse(armed_at))}` : ""}: ${reason}`;
+  follow({
+    question,
+    load: (signal) => get("arming", question(), signal),
+    show(armings) {
+      const groups = [...Map.groupBy(armings, words)];
+      const some = (each) => each.slice(0, 5).map(({ keyword }) => keywordName(keyword)).join(", ") + (each[5] ? "…" : "");
+      const unwatched = !groups.length && element("li.muted", {},
+        "Only a running monitor raises alerts. ", element("code", {}, "monitor alerts --detect"), " searches stored posts.");
+      fill(byId("arming"), unwatched, groups.map(([state, each]) => element("li", {},
+        dot(each[0].armed ? "positive" : "warning"),
+        groups.length > 1 ? [element("bdi", {}, some(each)), `: ${state}.`] : `${capital(state)}.`)));
+    },
+    report,
+    seconds: 10,
+  });
+}
+
 function row(alert) {
   const { keyword, source, started_at, ended_at } = alert, theme = themes.get(keyOf(alert));
   const all = { keyword, from: iso(started_at), to: iso(ended_at), search: null, sentiment: null, theme: null, phrase: null };
@@ -47,7 +69,7 @@ function row(alert) {
     element("p", {}, dot("negative"), link("a", all, reveal, element("b", {}, alertTitle(alert)))),
     element("p", {},
       `${percent(alert.negative)} negative against ${percent(alert.expected_negative)} expected, ` +
-      `from ${count(alert.authors)} ${alert.named === false ? "posts" : "authors"} against ${count(alert.expected_authors)}.`),
+      `from ${count(alert.authors)} ${alert.named ? "authors" : "posts"} against ${count(alert.expected_authors)}.`),
     theme && element("p", {}, "Theme: ", link("a", { ...all, ...postsOf(theme) }, reveal, element("bdi", {}, theme.theme))),
     element("p.muted", {}, `${between(started_at, ended_at)} · ${source}`),
   );

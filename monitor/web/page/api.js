@@ -3,6 +3,7 @@
 import { onViewChange } from "./view.js";
 
 const PATIENCE = 10_000; // milliseconds; doubled each time that it runs out, so a long search ends
+const LONGEST_WRITE = 60_000; // the server waits half as long for the database's lock
 
 /** `status` is the HTTP status, or 0 if no answer came. */
 class Failure extends Error {
@@ -19,31 +20,43 @@ export function address(path, parameters) {
   return url;
 }
 
-export async function get(path, parameters, signal) {
+export const get = (path, parameters, signal) => request(address(path, parameters), { signal });
+
+export const send = (path, content) => request(address(`labels/${path}`), {
+  method: "POST",
+  headers: { "Content-Type": "application/json" },
+  body: JSON.stringify(content),
+  signal: AbortSignal.timeout(LONGEST_WRITE),
+});
+
+async function request(url, options) {
   let response, body;
   try {
-    response = await fetch(address(path, parameters), { signal });
-    body = await response.json();
+    response = await fetch(url, options);
+    body = response.status === 204 ? null : await response.json();
   } catch {
     throw new Failure(0, "Cannot reach the server.");
   }
-  if (response.ok) return body;
-  throw new Failure(response.status, body.detail);
+  if (!response.ok) throw new Failure(response.status, body.detail);
+  return body;
 }
+
+const followed = [];
+export const refreshAll = () => followed.forEach((refresh) => refresh());
 
 /**
  * Keeps one panel up to date. `question()` gives the parameters that the panel depends on, and
- * `load(signal)` fetches its answer. `show(answer, isNew)` also runs when any other part of the
+ * `load(signal)` fetches its answer. `show(answer)` also runs when any other part of the
  * view changes. A slow question is asked less often, so that an open page never hogs the server.
  * A new question abandons the last, which the server then stops working on.
  */
 export function follow({ panel, question, load, show, report, seconds }) {
-  let asked, answered, answer, request, timer, patience = PATIENCE;
+  let asked, answered, answer, asking, timer, patience = PATIENCE;
 
   async function refresh() {
     clearTimeout(timer);
-    request?.abort();
-    const { signal } = (request = new AbortController()), start = performance.now();
+    asking?.abort();
+    const { signal } = (asking = new AbortController()), start = performance.now();
     asked = String(question());
     panel?.setAttribute("aria-busy", asked !== answered);
     timer = setTimeout(() => {
@@ -55,10 +68,9 @@ export function follow({ panel, question, load, show, report, seconds }) {
     try {
       const found = await load(signal);
       if (signal.aborted) return;
-      const isNew = asked !== answered;
       [answer, answered] = [found, asked];
       report(null);
-      show(answer, isNew);
+      show(answer);
       const taken = performance.now() - start;
       wait = Math.max(seconds * 1000, 5 * taken);
       patience = Math.max(PATIENCE, 2 * taken);
@@ -71,11 +83,14 @@ export function follow({ panel, question, load, show, report, seconds }) {
     timer = setTimeout(() => document.hidden || refresh(), wait);
   }
 
-  onViewChange(() => {
+  function update() {
     if (String(question()) !== asked) refresh();
-    else if (asked === answered) show(answer, false);
-  });
+    else if (asked === answered) show(answer);
+  }
+
+  onViewChange(update);
+  followed.push(refresh);
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
   refresh();
-  return refresh;
+  return { refresh, update };
 }

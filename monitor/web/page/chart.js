@@ -51,7 +51,7 @@ function legend(series, { gaps, alerts }, keywords) {
   return [
     series.map(({ keyword, tone }) => element("span", {}, dot(tone), element("bdi", {}, keywordName(keyword)))),
     series.length < keywords && element("b", {}, `${series.length} of ${keywords} keywords: click cards to choose`),
-    key("band", "95% interval"),
+    key("band", "Sampling error (95%)"),
     gaps.length > 0 && key("gap", "Gap: posts missed"),
     alerts.length > 0 && key("alert", "Alert"),
   ];
@@ -76,7 +76,7 @@ function help(undated) {
       link("a", {}, { "data-reveal": "feed" }, "See posts"),
       link("a", range(iso(period.from), iso(period.to)), {}, "Zoom in"),
       link("a", { from: null, to: null }, {}, "Clear"),
-    ] : element("span", {}, "Positive share less negative share. Click a period, or drag across several, for its posts."),
+    ] : element("span", {}, "Positive share less negative share. The band leaves out the model's error. Click a period, or drag across several, for its posts."),
     undated > 0 && element("span", {}, `Not drawn: ${plural(undated, "post")} with no time.`),
   ];
 }

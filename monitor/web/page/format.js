@@ -43,6 +43,14 @@ export const percent = (share) => `${Math.round(share * 100)}%`;
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const keywordName = (keyword) => (keyword === "*" ? "All posts" : keyword);
 
+export function languageName(code) {
+  try {
+    return new Intl.DisplayNames("en", { type: "language" }).of(code);
+  } catch {
+    return code;
+  }
+}
+
 export function signed(number) {
   const size = Math.abs(number).toFixed(2);
   return size === "0.00" ? size : (number < 0 ? "−" : "+") + size;

@@ -1,8 +1,10 @@
 // Ties each panel to the requests that feed it.
 
-import { followCauses, showAlerts } from "./alerts.js";
+import { followArming, followCauses, showAlerts } from "./alerts.js";
 import { follow, get } from "./api.js";
 import { showChart } from "./chart.js";
+import { offerComparison } from "./compare.js";
+import { followCaveats, followLanguages } from "./context.js";
 import { byId } from "./dom.js";
 import { chooseKeywords, showKeywords } from "./keywords.js";
 import { followPosts } from "./posts.js";
@@ -45,16 +47,20 @@ function startPanels() {
       return { totals, colours, timeline, alerts };
     },
     show({ totals, colours, timeline, alerts }) {
-      showKeywords(totals, colours);
+      showKeywords(totals, colours, status);
       showChart(timeline, totals, colours, status);
       showAlerts(alerts);
       showExports(timeline);
+      offerComparison([...new Set([...colours.keys(), ...status.keywords])], reporter("compare"));
     },
     report: reporter("overview"),
     seconds: 5,
   });
-  followPosts(reporter("posts"));
+  followPosts(reporter("posts"), status);
+  followCaveats(reporter("caveats"));
+  followLanguages(reporter("languages"));
   followThemes(reporter("themes"));
   followAuthors(reporter("authors"));
+  followArming(reporter("arming"));
   followCauses(reporter("causes"));
 }

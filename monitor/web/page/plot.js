@@ -30,7 +30,7 @@ export function plot(node, slots, series) {
     return path("band", tone, runs(periods, (period) => period.posts).map((run) => {
       const places = run.length > 1 ? run.map((n) => [n, 0.5]) : [[run[0], 0.25], [run[0], 0.75]];
       const edge = (side) =>
-        places.map(([n, part]) => [within(n, part), moodY(periods[n].net + side * periods[n].margin)]);
+        places.map(([n, part]) => [within(n, part), moodY(periods[n].net + side * periods[n].sampling_margin)]);
       return through([...edge(1), ...edge(-1).reverse()]);
     }));
   }

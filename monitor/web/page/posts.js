@@ -1,19 +1,21 @@
 // The list of posts. While the user is reading, new ones wait behind a button, and deleted ones go.
 
 import { follow, get } from "./api.js";
-import { byId, dot, element, fill, fillOrHide, fillSelect } from "./dom.js";
-import { between, capital, compact, count, keywordName, moment, plural, signed } from "./format.js";
+import { showLabels, verdict } from "./correcting.js";
+import { byId, element, fill, fillOrHide, fillSelect } from "./dom.js";
+import { between, capital, compact, count, moment, plural } from "./format.js";
 import { go, link, listedParameters as question, onViewChange, picked, view } from "./view.js";
 
 const PAGE = 25, MOST = 1000;
 const SORTS = [["", "Newest"], ["reach", "Most reach"]];
 const TYPING_PAUSE = 350; // milliseconds
 const list = byId("posts"), search = byId("search");
-let limit = PAGE, listed = [], newest, pointedAt = false, typing;
+let limit = PAGE, listed = [], newest, pointedAt = false, writable, typing;
 
-export function followPosts(report) {
+export function followPosts(report, status) {
   let asked;
-  const refresh = follow({
+  writable = status.writable;
+  const { refresh } = follow({
     panel: list,
     question,
     async load(signal) {
@@ -54,6 +56,7 @@ function showPosts({ posts, more, count: fitting, counted_all, unsure, last_id, 
   [listed, newest] = [posts, last_id];
   // A post that names two keywords has a result for each.
   fill(list, [...Map.groupBy(posts, ({ source, post_id, text }) => `${source} ${post_id} ${text}`).values()].map(row));
+  showLabels();
   byId("fresh").hidden = !waiting;
   byId("more").hidden = !more || limit === MOST;
   fill(
@@ -93,7 +96,7 @@ function row(results) {
   return element("li", { "data-key": results[0].id },
     text === null ? element("p.muted", {}, "The text has been pruned.") : element("p.text", { dir: "auto" }, text),
     element("p.about.muted", {},
-      results.map(verdict),
+      results.map((result) => verdict(result, writable)),
       author && element("bdi", {}, handle ?? author),
       repost > 0 && element("span", {}, "Repost"),
       repeat > 0 && element("span", {}, "Repeat, not counted"),
@@ -103,11 +106,6 @@ function row(results) {
       /^https?:\/\//i.test(url) ? element("a", { ...outward, title: url }, `Open on ${source}`) : element("span", {}, source),
     ),
   );
-}
-
-function verdict({ sentiment, score, keyword }) {
-  return element("span", {}, dot(sentiment), `${capital(sentiment)} ${signed(score)}`,
-    keyword !== "*" && [" on ", element("bdi", {}, keywordName(keyword))]);
 }
 
 function applySearch() {

@@ -4,6 +4,7 @@ import { byId, dot, element, fill, fillOrHide } from "./dom.js";
 import { capital, clock, duration, moment } from "./format.js";
 import { link, reset } from "./view.js";
 
+const AT_REST = ["stopped", "not followed"];
 const failures = new Map(), heardAt = new Map();
 let status;
 
@@ -48,25 +49,26 @@ function trouble({ status: code, message }) {
 function pulse(failure) {
   if (failure && failure.status !== 400) return ["negative", failure.status ? "Not updating" : "Offline"];
   if (!status) return [];
-  const ill = status.health.filter(({ healthy }) => !healthy);
+  const ill = status.health.filter(({ healthy, state }) => !healthy && state !== "not followed");
   if (!status.running) {
     return [ill.some(({ state }) => state !== "stopped") ? "negative" : "neutral", "No monitor running"];
   }
-  const named = (sources) => [...new Set(sources.map(({ source, state }) => `${source}: ${state}`))].join(", ");
+  const words = ({ source, state, detail }) => `${source}: ${(state === "catching up" && detail) || state}`;
+  const named = (sources) => [...new Set(sources.map(words))].join(", ");
   if (ill.length) return ["negative", named(ill)];
-  const slow = status.health.filter(({ state }) => state !== "live" && state !== "stopped");
+  const slow = status.health.filter(({ state }) => state !== "live" && !AT_REST.includes(state));
   return slow.length ? ["warning", named(slow)] : ["positive", "Live"];
 }
 
 function waiting() {
   if (!status.running) return `${status.database} holds no posts.`;
-  const lines = status.health.map(({ source, state, detail, keywords }) =>
+  const lines = status.health.filter(({ state }) => !AT_REST.includes(state)).map(({ source, state, detail, keywords }) =>
     `${keywords.join(", ")} on ${source} (${state}${detail && `: ${detail}`})`);
   return `Waiting for the first post about ${lines.join("; ")}.`;
 }
 
 function source({ source, state, detail, healthy, keywords, since, lag, last_post }) {
-  const tone = state === "live" ? "positive" : state === "stopped" ? "neutral" : healthy ? "warning" : "negative";
+  const tone = state === "live" ? "positive" : AT_REST.includes(state) ? "neutral" : healthy ? "warning" : "negative";
   const facts = [
     state === "live" ? lag !== null && `${duration(lag)} behind` : `since ${moment(since)}`,
     last_post ? `last post ${moment(last_post)}` : "no post yet",
@@ -75,7 +77,7 @@ function source({ source, state, detail, healthy, keywords, since, lag, last_pos
     element("p.split", {}, element("b", {}, source), element("span", {}, dot(tone), capital(state))),
     detail && element("p", {}, capital(detail)),
     element("p.muted", {}, capital(facts.filter(Boolean).join(" · "))),
-    element("p.muted", {}, `Follows ${keywords.join(", ")}`),
+    element("p.muted", {}, `${AT_REST.includes(state) ? "Followed" : "Follows"} ${keywords.join(", ")}`),
   );
 }
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from msgspec.structs import astuple, replace
 
 from monitor.app.compare import compare_keywords, compare_periods
+from monitor.app.digest import render_digest
 from monitor.app.overview import (
     Cause,
     Posts,
@@ -37,7 +38,7 @@ from monitor.store.read.queries import COLUMNS, find_results
 from monitor.store.state.alerts import Alert, read_alerts
 from monitor.times import parse_moment
 from monitor.web.parameters import Listing, Opened, OwnThemes, Page, Periods, Scope, Search, Sides
-from monitor.web.replies import Download, as_file, described, reply
+from monitor.web.replies import Download, as_file, attached, described, reply
 
 router = APIRouter()
 
@@ -138,3 +139,10 @@ def posts_csv(request: Request, database: Opened, asked: Annotated[Listing, Quer
     """Every stored post that fits."""
     results = find_results(database, asked.filter(), sort=asked.sort)
     return Download(request, COLUMNS, map(astuple, results))
+
+
+@router.get("/digest.html", **as_file("text/html"))
+def digest(database: Opened, own: OwnThemes, asked: Annotated[Scope, Query()]) -> Response:
+    """The page that `monitor digest` writes."""
+    page = render_digest(database, asked.filter(), asked.tz, own)
+    return Response(page, headers=attached("digest.html"), media_type="text/html")

@@ -150,12 +150,16 @@ def requests(rare):
         "status?",
         "totals?",
         "timeline?tz=Asia/Kolkata&",
+        "caveats?",
+        "languages?",
+        "arming?",
         "themes?",
         "authors?",
         "posts?limit=25&",
     )
     for view in ("", f"keyword={rare}", "since=24h&until=now"):
         yield from (f"api/{page}{view}".rstrip("?&") for page in pages)
+    yield f"api/compare?keyword={rare}&split=2d"
     yield "api/causes?since=3d&until=2d"
     yield from (f"api/posts?limit=25&{only}" for only in ("sentiment=negative", "search=needle"))
     yield from ("healthz", "metrics")

@@ -375,6 +375,8 @@ def test_exported_periods_are_the_charts(db, serve, visit):
     client = serve()
     page = visit(client.base_url)
     expect(page.locator("#every")).to_contain_text("Automatic (15 minutes)")
+    digest = client.get(page.get_by_text("Digest").get_attribute("href"))
+    assert "acme" in digest.text and "attachment" in digest.headers["content-disposition"]
     rows = client.get(page.get_by_text("Periods as CSV").get_attribute("href")).text.splitlines()
     assert rows[1].startswith("2020-01-02T12:00:00+00:00,2020-01-02T12:15:00+00:00,")
 

@@ -38,6 +38,7 @@ export function showExports({ every }) {
   const posts = listedParameters();
   const periods = [...parameters("keyword"), ["every", every ? `${every}s` : ""]];
   fill(byId("exports"), [
+    ["Digest of this view", "digest.html", parameters("keyword")],
     ["Posts as a workbook", "posts.xlsx", posts],
     ["Posts as CSV", "posts.csv", posts],
     ["Periods as a workbook", "timeline.xlsx", periods],

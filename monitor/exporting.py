@@ -96,6 +96,7 @@ def as_text(value: object) -> str:
 
 def load_pyarrow() -> Any:
     try:
+        import pyarrow.csv
         import pyarrow.parquet
     except ImportError:
         raise MonitorError(

@@ -42,7 +42,7 @@ def read_sheet(path: str, name: str, sheet: str | None, as_csv: bool) -> Generat
     script = f"from {__name__} import unpack; unpack()"
     command = [sys.executable, "-P", "-c", script, path, sheet or "", "csv" * as_csv]
     pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, start_new_session=True, **pipes) as child:
+    with subprocess.Popen(command, process_group=0, **pipes) as child:
         try:
             while (item := pickle.load(child.stdout)) is not None:  # type: ignore[arg-type]
                 if isinstance(item, MonitorError):
@@ -71,7 +71,7 @@ def unpack() -> None:
         with Path(path).open("rb") as file:
             is_parquet = file.peek(4).startswith(b"PAR1")
             for page in _parquet(file, bool(as_csv)) if is_parquet else _workbook(file, sheet):
-                if isinstance(page, str) or not as_csv:
+                if isinstance(page, str | bytes) or not as_csv:
                     pickle.dump(page, out)
                     continue
                 ours = is_export(list(map(str, page[0]))) if ours is None else ours
@@ -85,25 +85,32 @@ def unpack() -> None:
     pickle.dump(failure, out)
 
 
-def _parquet(file: BufferedReader, times_as_text: bool) -> Iterator[Page]:
+def _parquet(file: BufferedReader, as_csv: bool) -> Iterator[Page | bytes]:
     """An object's keys become columns, named like `author.handle`."""
     arrow = load_pyarrow()
     parquet = arrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
 
     def flat(table: Any) -> Any:
-        return (
-            flat(table.flatten()) if any(map(arrow.types.is_struct, table.schema.types)) else table
-        )
+        nested = any(map(arrow.types.is_struct, table.schema.types))
+        return flat(table.flatten()) if nested else table
 
-    def values(column: Any) -> Any:
-        as_text = times_as_text and arrow.types.is_timestamp(column.type)  # which is far quicker
-        return (column.cast("string") if as_text else column).to_pylist()
+    def as_text(column: Any) -> Any:
+        with suppress(arrow.ArrowException):
+            if not arrow.types.is_floating(column.type):  # Arrow spells large ones as if rounded
+                return column.cast("string")
+        return arrow.array([v if v is None else str(v) for v in column.to_pylist()], "string")
 
-    header = [flat(parquet.schema_arrow.empty_table()).column_names]
+    yield [names := flat(parquet.schema_arrow.empty_table()).column_names]
+    by_arrow = as_csv and not is_export(names)  # which is many times as fast
+    rows_only = arrow.csv.WriteOptions(include_header=False)
     for batch in parquet.iter_batches(_ROWS, use_threads=False):
-        yield [*header, *zip(*map(values, flat(arrow.table(batch)).columns), strict=True)]
-        header = []
-    yield from [header] if header else ()
+        columns = flat(arrow.table(batch)).columns
+        if by_arrow:
+            texts = arrow.table(list(map(as_text, columns)), names)
+            arrow.csv.write_csv(texts, block := io.BytesIO(), rows_only)
+            yield block.getvalue()
+        else:
+            yield list(zip(*(column.to_pylist() for column in columns), strict=True))
 
 
 def _workbook(file: BufferedReader, wanted: str) -> Iterator[Page | str]:

@@ -105,8 +105,8 @@ def _records(source: Any, encoding: str | None) -> Iterator[tuple[str, dict[str,
         for line, record in read_records(os.fspath(source), ["label"], encoding):
             yield f"{source}:{line}", record
         return
-    is_frame = hasattr(source, "columns")
-    for number, row in enumerate(source.to_dict("records") if is_frame else source, 1):
+    rows = source.to_dict("records") if hasattr(source, "columns") else source
+    for number, row in enumerate(rows if isinstance(rows, Iterable) else [rows], 1):
         if not isinstance(row, Mapping):
             raise UsageError("labels come from one file, a DataFrame or dicts")
         yield f"row {number}", {normalise(str(name)): value for name, value in row.items()}
@@ -137,7 +137,7 @@ def _find(
     database: Database, rows: list[Row], wanted: Filter, drawn: Mapping[Key, bool]
 ) -> list[list[Key]]:
     """The posts that each row means. A spreadsheet rounds long ids, so a text will do too."""
-    by_id, by_text = defaultdict(dict), defaultdict(list)  # type: ignore[var-annotated]
+    by_id, by_text = defaultdict[str, dict[Key, str | None]](dict), defaultdict(list)
     for key, text in find_by_id(database, {row.post_id for row in rows if row.label}):
         by_id[key.post_id][key] = text
 
@@ -148,10 +148,10 @@ def _find(
         texts = by_id[row.post_id]
         keys = fitting(row, texts)
         # Two plain files can each have a post `1`, which only its text tells apart.
-        same = [key for key in keys if (texts[key] or "").split() == row.text.split()]
-        only_one = len({(key.source, key.fingerprint) for key in keys}) == 1
-        is_sure = row.wanted.sources or not (row.text and any(map(texts.get, keys)))
-        return same or (keys if only_one and is_sure else [])
+        known = {key[1:]: text.split() for key in keys if (text := texts[key])}
+        same = [key for key in keys if known.get(key[1:]) == row.text.split()]
+        is_sure = row.wanted.sources or not (row.text and known)
+        return same or (keys if is_sure and len({key[1:] for key in keys}) == 1 else [])
 
     found = list(map(with_id, rows))
     lost = {row.text for row, keys in zip(rows, found, strict=True) if row.label and not keys}

@@ -23,6 +23,7 @@ from tests.support import NOON, WordJudge, dump, feed, post
 
 ACME = Filter(keywords=["ACME"])
 TEXTS = ("acme is good", "acme is bad", "acme maybe good", "acme is late")
+SMALL_MODEL = Path(__file__).parents[1] / "released/0.1.0/model.pickle"
 BIG = 10**18  # as X's ids, which a spreadsheet rounds
 
 
@@ -137,11 +138,17 @@ def test_a_frame_with_blanks(db):
     assert monitor.label(frame) == {"random": 50, "corrections": 0, "blank": 10, "not_found": []}
 
 
+def test_a_row_with_no_keyword_labels_the_post_under_each(db):
+    feed(db, [post(5000, "acme and bolt")], ["acme", "bolt"])
+    assert monitor.label([{"id": 5000, "label": "pos"}])["corrections"] == 2
+    assert monitor.label([{"id": 5000, "label": "neg"}], keywords="BOLT")["corrections"] == 1
+
+
 def test_plain_posts_with_the_same_id_are_told_apart_by_text():
     for text in ("acme is lovely, I love it", "acme is lovely, the best"):
-        monitor.replay([{"id": "1", "text": text}], min_confidence=0)
+        monitor.replay([{"id": "1", "text": text}], min_confidence=0, model=SMALL_MODEL)
     monitor.label([{"id": "1", "text": text, "label": "negative"}])
-    assert [row["text"] for row in monitor.query(sentiment="negative")] == [text]
+    assert [row["text"] for row in monitor.query() if row["user_label"]] == [text]
 
 
 @pytest.mark.parametrize(
@@ -153,6 +160,7 @@ def test_plain_posts_with_the_same_id_are_told_apart_by_text():
         (lambda: monitor.label([{"post_id": BIG, "label": "neg"}, {"label": "meh"}]), "row 2"),
         (lambda: monitor.label([{"post_id": "7", "label": "neg"}]), "none of these posts"),
         (lambda: monitor.label([{"post_id": BIG, "label": ""}]), "no row has a label"),
+        (lambda: monitor.label(None), "one file, a DataFrame or dicts"),
         (lambda: monitor.compare("acme"), "two keywords"),
         (lambda: monitor.compare("acme", "ACME"), "one keyword"),
         (lambda: monitor.compare("acme", split="2020-01-01"), "no post fits acme before"),
@@ -190,11 +198,13 @@ def test_no_label_vouches_for_a_model_that_learnt_it(tmp_path):
     """Each post has a word of its own, so a model can learn its label and nothing else."""
     words = ["".join(chr(97 + int(digit)) for digit in f"{n:04}") + "qz" for n in range(600)]
     labels = {w: ("negative", "positive")[n * 7 % 11 % 2] for n, w in enumerate(words)}
-    monitor.replay([{"id": w, "text": f"acme {w}", "lang": "en"} for w in words], min_confidence=0)
+    rows = [{"id": word, "text": f"acme {word}", "lang": "en"} for word in words]
+    monitor.replay(rows, min_confidence=0, model=SMALL_MODEL)
     monitor.label([row | {"label": labels[row["post_id"]]} for row in monitor.audit(size=100)])
     before, model = row_of(), tmp_path / "model.pickle"
-    for base in ("default", str(model)):
-        written = adapt_to_database(load_settings(), (), Layout(), base, model, 0)
+    for base in (SMALL_MODEL, model):
+        written = adapt_to_database(load_settings(), (), Layout(), str(base), model, 0)
+        assert ("held out in turn" in written.notes[1]) == (base == SMALL_MODEL)
         monitor.rescore(model=model)
         after = row_of()
         assert (after["models"], after["audited"]) == (written.name, 100)

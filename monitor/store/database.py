@@ -100,13 +100,9 @@ class Database:
     def scrubbing(self) -> Iterator[None]:
         """Meanwhile and at the end, what any program has erased leaves the disk."""
 
-        def scrub() -> None:
-            with suppress(MonitorError), self._connected(self.backend.readers) as connection:
-                self.backend.scrub(connection)
-
         def repeat() -> None:
             while not left.wait(SCRUB_EVERY):
-                scrub()
+                self.backend.scrub()
 
         left, thread = Event(), Thread(target=repeat, name="scrub", daemon=True)
         thread.start()
@@ -115,7 +111,7 @@ class Database:
         finally:
             left.set()
             thread.join()
-            scrub()
+            self.backend.scrub()
 
     def read(self, query: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
         with self.reading() as connection:

@@ -12,7 +12,7 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy import ColumnElement, Connection, Table, create_engine, func, make_url, text
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.schema import CreateTable
 
 from monitor.errors import MissingDatabase, MonitorError, UsageError
@@ -133,9 +133,11 @@ class SQLite:
         # SQLite's own wait backs off so far that a busy writer would starve a second one.
         return self._unless_busy(connection, 0, "pragma journal_mode = wal", "begin immediate")
 
-    def scrub(self, connection: Connection) -> None:
+    def scrub(self) -> None:
         """Erased text lingers in the file and in its log until the log is written back."""
-        self._unless_busy(connection, 250, "pragma wal_checkpoint(truncate)")
+        # The next write reports whatever is wrong with the file.
+        with suppress(MonitorError, DBAPIError), self.readers.connect() as connection:
+            self._unless_busy(connection, 250, "pragma wal_checkpoint(truncate)")
 
     def size(self, connection: Connection) -> float:
         """In bytes."""
@@ -321,7 +323,7 @@ class PostgreSQL:
             return False
         return True
 
-    def scrub(self, connection: Connection) -> None:
+    def scrub(self) -> None:
         """The server's files are its own to vacuum."""
 
     def size(self, connection: Connection) -> float:

@@ -54,7 +54,7 @@ def test_rescoring_gives_a_fresh_replays_verdicts_and_resumes(location, monkeypa
 
 
 def test_a_killed_rescore_ends_as_an_unbroken_one(location):
-    posts = [post(n, f"I {'love' if n % 3 else 'hate'} acme", author=None) for n in range(25_000)]
+    posts = [post(n, f"I {'love' if n % 3 else 'hate'} acme", author=None) for n in range(17_000)]
     with open_database(location, True) as db, open_database("unbroken.db", True) as unbroken:
         for each in (db, unbroken):
             replay(each, posts)

@@ -1,21 +1,22 @@
 """Puts a keyword's definition in force: the posts that it excludes stop counting, but stay."""
 
 import logging
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import func, select
 
 from monitor.config import Watch
+from monitor.languages import ANY
 from monitor.matching import Matcher
 from monitor.records import EVERYTHING
 from monitor.store.database import Database
 from monitor.store.read.queries import Filter, read_keywords
 from monitor.store.read.watches import Definition, match_alike, read_watches
-from monitor.store.schema import positions, results, unsure, watches
+from monitor.store.schema import positions, unsure, watches
 from monitor.store.state.health import LIVE_SCOPE
 from monitor.store.write.held import Held, amend, read_held, select_held
 from monitor.store.write.pages import KEYWORD, Page, read_pages, revise
@@ -24,6 +25,8 @@ from monitor.times import to_text
 
 log = logging.getLogger(__name__)
 
+REPORT_EVERY = 5.0  # seconds
+
 
 def define(database: Database, given: Sequence[Watch]) -> dict[str, int]:
     """Returns the number of each keyword's definition. After a kill, it goes on where it was."""
@@ -31,14 +34,14 @@ def define(database: Database, given: Sequence[Watch]) -> dict[str, int]:
     new = [w for w in given if w.name not in history or history[w.name][-1].watch != w]
     held = set(read_keywords(database, Filter())).difference(history) if new else set()
     # Schema 1 kept no definitions. It had another only if this one excludes a post of its time.
-    outdated = {w.name for w in new if w.name in held and _excludes_any(database, w)}
+    outdated = _excluding(database, [watch for watch in new if watch.name in held])
     if new:
         _record(database, new, history, outdated)
         history = read_watches(database)
-    for watch in given:
-        if not history[watch.name][-1].applied:
-            _apply(database, watch, history[watch.name][-1].number)
-    return {watch.name: history[watch.name][-1].number for watch in given} or {EVERYTHING: 0}
+    numbers = {watch.name: history[watch.name][-1].number for watch in given}
+    if due := [watch for watch in given if not history[watch.name][-1].applied]:
+        _apply(database, due, numbers)
+    return numbers or {EVERYTHING: 0}
 
 
 def _record(
@@ -64,35 +67,42 @@ def _record(
             )
 
 
-def _matching(matcher: Matcher, page: Page) -> set[int]:
-    return {place for place, *_ in matcher.find([text or "" for text in page.texts])}
+def _matched(database: Database, given: list[Watch]) -> Iterator[tuple[Page, set[int]]]:
+    """The watches' stored posts, and the places of those that their own watch matches."""
+    matcher, reported = Matcher(given, ANY), time.monotonic()
+    for page in read_pages(database, KEYWORD.in_(matcher.keywords)):
+        found = matcher.find([text or "" for text in page.texts])
+        yield page, {place for place, keyword, _ in found if keyword == page.keywords[place]}
+        if time.monotonic() > reported + REPORT_EVERY:
+            reported = time.monotonic()
+            log.info("Matching stored posts against their watches: %d%%", 100 * page.done)
 
 
-def _excludes_any(database: Database, watch: Watch) -> bool:
-    matcher = Matcher([watch], "any")
-    pages = read_pages(database, watch.name == KEYWORD, results.c.text.is_not(None))
-    return any(len(_matching(matcher, page)) < len(page.ids) for page in pages)
+def _excluding(database: Database, given: list[Watch]) -> set[str]:
+    """The names of the watches that exclude a stored post."""
+    return {
+        keyword
+        for page, matching in (_matched(database, given) if given else ())
+        for place, (keyword, text) in enumerate(zip(page.keywords, page.texts, strict=True))
+        if text is not None and place not in matching
+    }
 
 
-def _apply(database: Database, watch: Watch, number: int) -> None:
+def _apply(database: Database, due: list[Watch], numbers: dict[str, int]) -> None:
     """A post with no text cannot be matched again, so it counts until a replay settles it."""
-    log.info("The definition of %s has changed: matching its stored posts again", watch.name)
-    matcher, post = Matcher([watch], "any"), results.c
+    names = [watch.name for watch in due]
+    log.info("Redefined %s: the stored posts that it excludes stop counting", ", ".join(names))
 
     def settle(matching: set[int], held: Held, place: int) -> None:
         held.excluded = int(not held.pruned and place not in matching)
         if place in matching:
-            held.watch = number
+            held.watch = numbers[held.keyword]
 
-    due = (post.excluded == 1) | (post.watch != number) & post.text.is_not(None)
-    for page in read_pages(database, watch.name == KEYWORD, due):
-        revise(database, page, partial(settle, _matching(matcher, page)))
-    last = select(func.max(watches.c.turn)).filter_by(keyword=watch.name).scalar_subquery()
+    for page, matching in _matched(database, due):
+        revise(database, page, partial(settle, matching))
+    excluded = select_held(unsure).where(unsure.c.keyword.in_(names), unsure.c.excluded == 1)
     with database.writing() as connection:
-        dropped = read_held(
-            connection,
-            select_held(unsure).where(unsure.c.keyword == watch.name, unsure.c.excluded == 1),
-        )
-        amend(connection, database.backend, [(held, replace(held, excluded=0)) for held in dropped])
-        done = watches.update().filter_by(keyword=watch.name, turn=last, number=number)
-        connection.execute(done.values(applied=1))
+        changes = [(held, replace(held, excluded=0)) for held in read_held(connection, excluded)]
+        amend(connection, database.backend, changes)
+        keys = {"keyword": names, "number": [numbers[name] for name in names]}
+        database.backend.update(connection, watches, keys, {"applied": [1] * len(names)})

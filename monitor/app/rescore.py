@@ -40,7 +40,7 @@ def rescore(
     as they are in an `other_language` than `lang`, or else `left`, for want of a text.
     """
     scoring = {"model": model, "referee": referee, "referee_model": referee_model}
-    settings = load_settings(config, lang=lang, db=db, **scoring)
+    settings = load_settings(config, None, lang=lang, db=db, **scoring)
     asked = Filter(keywords=[keywords] if isinstance(keywords, str) else [*(keywords or ())])
     patience = settings.lock_timeout.total_seconds()
     # Opened first for reading, which refuses to create one.

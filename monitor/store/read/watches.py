@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import or_, select
 
 from monitor.config import Watch
 from monitor.records import LABELS
@@ -39,7 +39,7 @@ def match_alike(one: Watch | None, other: Watch) -> bool:
 
 def has_unsettled(database: Database, given: Sequence[Watch]) -> bool:
     """Whether a post may count that was never matched against these definitions."""
-    history, posts = read_watches(database), sum(totals.c[label] for label in (*LABELS, "repeats"))
+    history, counts = read_watches(database), totals.c[*LABELS, "repeats"]
     kinds = select(totals.c.keyword, totals.c.watch).where(totals.c.span.in_([UNDATED, SPANS[-1]]))
     by_name = {watch.name: watch for watch in given}
     return any(
@@ -47,6 +47,8 @@ def has_unsettled(database: Database, given: Sequence[Watch]) -> bool:
             known.number == number and match_alike(known.watch, by_name[keyword])
             for known in history.get(keyword, ())
         )
-        for keyword, number in database.read(kinds.where(posts > 0).distinct())
+        for keyword, number in database.read(
+            kinds.where(or_(*(count > 0 for count in counts))).distinct()
+        )
         if keyword in by_name
     )

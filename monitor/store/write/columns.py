@@ -45,7 +45,8 @@ def identify(posts: Sequence[Post], keywords: list[str]) -> Columns:
     millis = np.floor(np.round(seconds * 1e6) / 1000)
     times, places = np.unique(millis, return_inverse=True)  # a busy feed's posts share their times
     texts = np.datetime_as_string(times.astype("datetime64[ms]"), timezone="UTC").astype(object)
-    rows["created_at"] = np.where(np.isnan(times), None, texts)[places].tolist()
+    texts[np.isnan(times)] = None
+    rows["created_at"] = texts[places].tolist()
     rows["millis"] = millis.tolist()
     rows["fingerprint"] = [
         fingerprint(millis, text) if source == PLAIN_SOURCE else 0

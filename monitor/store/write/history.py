@@ -102,7 +102,7 @@ def look_up(
     if not any(found):
         return past
     _want(connection, backend, ids, prints)
-    histories, (_, _, any_skipped, any_erased, any_banned) = past.histories, found
+    histories, (*_, any_skipped, any_erased, any_banned) = past.histories, found
     for held in read_held(connection, _HELD):
         histories[held.source, held.post_id, held.fingerprint].rows[held.keyword] = held
     for row in connection.execute(_SKIPPED) if any_skipped else ():

@@ -75,9 +75,9 @@ def _adopt(connection: Connection, backend: Backend, rows: Columns, posts: Seque
     claims: dict[int, Any] = {}
     for index, key in enumerate(list(keys_of(rows))):
         heir = xxh3_64_intdigest("\0".join(map(str, key)).encode()) >> 1
-        if old := next(filter(None, candidates(index, heir)), None):
+        if same := next(filter(None, candidates(index, heir)), None):
             for name in ("source", "post_id", "fingerprint"):
-                rows[name][index] = getattr(old, name)
+                rows[name][index] = getattr(same, name)
     if claims:
         keys = {n: [getattr(old, n) for old in claims.values()] for n in ("content", "post_id")}
         backend.update(connection, inherited, keys, {"heir": list(claims)})

@@ -141,7 +141,8 @@ class Plan:
         if any(row.pruned for row in before):
             for name, blank in (PERSONAL | {"pruned": 1, "drawn": 0}).items():
                 rows[name][index] = blank
-        history.rows[rows["keyword"][index]] = Held(*(rows[name][index] for name in FIELDS), index)
+        held = Held(**{name: rows[name][index] for name in FIELDS}, index=index)
+        history.rows[held.keyword] = held
         return True
 
     def _refresh(self, held: Held, index: int) -> None:

@@ -52,7 +52,8 @@ def days_of(rows: Columns) -> set[Day]:
 
 
 def _days(rows: Columns) -> NDArray[np.int64]:
-    return np.nan_to_num(np.floor(np.array(rows["millis"]) / _DAY), nan=_UNDATED).astype(np.int64)
+    days = np.floor(np.array(rows["millis"]) / _DAY)
+    return np.array(np.nan_to_num(days, nan=_UNDATED), np.int64)
 
 
 def on_day(table: Table, day: Day) -> ColumnElement[bool]:
@@ -109,7 +110,7 @@ class Speakers:
         self._runs.append(run.take(run[0].argsort(kind="stable"), axis=1))
 
     def find(self, says: Sequence[int]) -> dict[int, int]:
-        wanted, found = np.sort(np.array(says, np.int64)), {}
+        wanted, found = np.sort(np.array(says, np.int64)), dict[int, int]()
         for known, ids in self._runs:
             places = known.searchsorted(wanted, side="right") - 1
             hits = places[known[places] == wanted]

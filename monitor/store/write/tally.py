@@ -17,8 +17,8 @@ KINDS = ("keyword", "source", "language", "model", "repost", "watch")
 KEYS = tuple(column.name for column in totals.primary_key)
 MEASURES = tuple(column.name for column in totals.columns if not column.primary_key)
 # The columns of a post that the totals depend on.
-TALLIED = (*KINDS, "created_at", "sentiment", "user_label", "score", "neutrality")
-TALLIED += ("stored", "drawn", "repeat", "excluded")
+TALLIED = {*KINDS, "created_at", "sentiment", "user_label", "score", "neutrality"}
+TALLIED |= {"stored", "drawn", "repeat", "excluded"}
 
 _PLACES = {label: place for place, label in enumerate(LABELS)}
 

@@ -18,6 +18,7 @@ from monitor.store.read.queries import Filter, read_keywords
 from monitor.store.read.watches import Definition, match_alike, read_watches
 from monitor.store.schema import positions, unsure, watches
 from monitor.store.state.health import LIVE_SCOPE
+from monitor.store.write.columns import Columns
 from monitor.store.write.held import Held, amend, read_held, select_held
 from monitor.store.write.pages import KEYWORD, Page, read_pages, revise
 from monitor.store.write.reach import LOOK_UPS
@@ -47,7 +48,7 @@ def define(database: Database, given: Sequence[Watch]) -> dict[str, int]:
 def _record(
     database: Database, new: list[Watch], history: dict[str, list[Definition]], outdated: set[str]
 ) -> None:
-    now, rows = datetime.now(UTC), []
+    now, rows = datetime.now(UTC), list[tuple[object, ...]]()
     for watch in new:
         earlier = history.get(watch.name, [])
         if watch.name in outdated:
@@ -104,5 +105,5 @@ def _apply(database: Database, due: list[Watch], numbers: dict[str, int]) -> Non
     with database.writing() as connection:
         changes = [(held, replace(held, excluded=0)) for held in read_held(connection, excluded)]
         amend(connection, database.backend, changes)
-        keys = {"keyword": names, "number": [numbers[name] for name in names]}
+        keys: Columns = {"keyword": names, "number": [numbers[name] for name in names]}
         database.backend.update(connection, watches, keys, {"applied": [1] * len(names)})

@@ -121,6 +121,8 @@ def test_a_large_range_is_sampled_and_says_so(db, monkeypatch):
     feed(db, posts)
     found = read_themes(db, Filter(sentiments=["negative"], search="refund"))
     assert found.sampled
+    assert read_themes(db, Filter(since=NOON), size=100).sampled
+    assert not read_themes(db, Filter(), size=1200).sampled
     assert found.themes[0].posts == pytest.approx(sum("refund" in p.text for p in posts), rel=0.15)
 
 

@@ -57,16 +57,20 @@ def read_themes(
     own: Sequence[ThemeSettings] = (),
     limit: int = 8,
     earlier: Filter | None = None,
+    size: int | None = None,
 ) -> Themes:
-    """The user's own, and up to `limit` more. `earlier` is by default the period before."""
-    sample = read_sample(database, wanted, SAMPLE, EXACT)
+    """The user's own, and up to `limit` more. `earlier` is by default the period before.
+
+    A `size` asks for a quick look: about so many stored posts, and no period before.
+    """
+    sample = read_sample(database, wanted, size or SAMPLE, size or EXACT)
     studied = read_posts(database, sample.pick(STUDIED))
     defined = [*own, *find_themes(studied, _names(database, sample), own, limit)]
     phrases = PhraseSets([theme.phrases for theme in defined])
     holds, total, weight = phrases.find(sample.texts), max(len(sample.ids), 1), sample.weight
     ids, signs = np.array(sample.ids), np.array([*map(_SIGNS.get, sample.sentiments)])
 
-    earlier = earlier or period_before(wanted)
+    earlier = None if size else earlier or period_before(wanted)
     held = phrases.find(read_sample(database, earlier, EARLIER_SAMPLE).texts if earlier else [])
     comparable = len(holds) > 0 and len(held) >= LEAST_EARLIER
 

@@ -35,6 +35,7 @@ FIGURES = ("posts", "stored", "unsure", "negative", "neutral", "positive", "net"
 DETAILS = ("audited", "repeats", "sampling_margin", "off_topic", "models")
 EXPLAINED = ("negative_terms", "negative_posts", "positive_terms", "positive_posts")
 THEMES, QUOTES = 5, 3  # for each side
+QUICK = 2000  # posts that a quick look at the themes reads
 
 
 class Side(NamedTuple):
@@ -42,6 +43,7 @@ class Side(NamedTuple):
 
     themes: dict[str, int]  # with the number of their posts
     posts: list[str]
+    sampled: bool  # whether those numbers are estimates
 
 
 def report(
@@ -149,8 +151,9 @@ class Report:
         for caveat in caveats(self._database, self._wanted, self._totals, audits):
             yield caveat.message
 
-    def sides(self, keyword: str) -> dict[str, Side]:
-        return {label: self._side(keyword, label) for label in ("negative", "positive")}
+    def sides(self, keyword: str, quick: bool = False) -> dict[str, Side]:
+        size = QUICK if quick else None
+        return {label: self._side(keyword, label, size) for label in ("negative", "positive")}
 
     def trend(self, keywords: int, periods: int) -> list[PeriodTotals]:
         """The busiest keywords over time, in about this many periods."""
@@ -163,16 +166,16 @@ class Report:
         except UsageError:  # a post dated at the calendar's end is no reason to fail the report
             return []
 
-    def _side(self, keyword: str, label: str) -> Side:
+    def _side(self, keyword: str, label: str, size: int | None) -> Side:
         from monitor.insight.themes import read_themes  # NumPy is slow to load
         from monitor.insight.themes.examples import typical_posts
 
         wanted = replace(self._wanted, keywords=[keyword], sentiments=[label])
-        themes = read_themes(self._database, wanted, self._settings.theme, THEMES).themes
-        examples = [post for theme in themes for post in theme.examples[:1]]
-        examples += typical_posts(self._database, wanted)
+        found = read_themes(self._database, wanted, self._settings.theme, THEMES, size=size)
+        examples = [post for theme in found.themes for post in theme.examples[:1]]
+        examples += typical_posts(self._database, wanted) if len(examples) < QUOTES else []
         quotes = list(dict.fromkeys(post.text for post in examples))[:QUOTES]
-        return Side({theme.theme: theme.posts for theme in themes if theme.posts}, quotes)
+        return Side({t.theme: t.posts for t in found.themes if t.posts}, quotes, found.sampled)
 
     def _explained(self, keyword: str) -> Iterator[list[str]]:
         for side in self.sides(keyword).values():

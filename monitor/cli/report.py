@@ -82,7 +82,7 @@ def report(
         if as_table and sys.stdout.isatty():
             write_lines(charts(found))
         if as_table and (explain or (explain is None and not every)):
-            write_lines(explanations(found, found.keywords if explain else found.keywords[:3]))
+            write_lines(explanations(found, bool(explain)))
 
 
 @commands.command()

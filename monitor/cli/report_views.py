@@ -1,7 +1,7 @@
 """What `monitor report` prints: rows, a small chart, and the themes and posts behind each side."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from operator import itemgetter
 from shutil import get_terminal_size
 
@@ -11,7 +11,7 @@ from monitor.escaping import for_terminal
 from monitor.insight.totals import PeriodTotals
 
 BARS, GAP, EMPTY = "▁▂▃▄▅▆▇█", "░", "·"
-CHARTED = 10  # keywords
+CHARTED, GLANCED = 10, 3  # keywords
 WIDE = 120  # columns
 IN_NOTES = ("sampling_margin", "off_topic", "models", "margin_if_audited")
 LESSER = ("stored", "unsure", "audited", "repeats")
@@ -28,11 +28,13 @@ def fitted(table: Table, form: OutputFormat) -> Table:
     return pick(columns), map(pick, rows)
 
 
-def explanations(report: Report, keywords: Sequence[str]) -> Iterator[str]:
-    for keyword in keywords:
-        for label, side in report.sides(keyword).items():
+def explanations(report: Report, asked_for: bool) -> Iterator[str]:
+    """Unasked, it takes a quick look at the busiest keywords."""
+    for keyword in report.keywords if asked_for else report.keywords[:GLANCED]:
+        for label, side in report.sides(keyword, quick=not asked_for).items():
             if side.posts:
-                themes = ", ".join(f"{name} ({posts:,})" for name, posts in side.themes.items())
+                about = "about " * side.sampled
+                themes = ", ".join(f"{name} ({about}{n:,})" for name, n in side.themes.items())
                 yield ""
                 yield for_terminal(f"{keyword}, {label}: {themes or 'no theme stands out'}")
                 for text in side.posts:

@@ -44,6 +44,7 @@ _DAY_AND_MONTH = re.compile(
     r"(?<![\d:/.-])(\d\d?)([-/. ]) ?(\d\d?)(?:\2|, ) ?(?:\d{4}|\d\d)(?![\d:])"
 )
 _SECONDS = {f":{n:02}": timedelta(seconds=n) for n in range(60)}
+_MAY_BE_TIME = re.compile(r"(?:\D{0,20}+\d){3}.{0,60}")
 _FILLERS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 
 
@@ -85,8 +86,10 @@ def is_missing(text: str) -> bool:
 
 def looks_like_time(value: object, numbers: bool) -> bool:
     """A number counts only if `numbers`, and then only as a Unix time in this century."""
+    if not _MAY_BE_TIME.fullmatch(str(value).strip()):  # dateutil takes long to refuse
+        return False
     try:
-        moment = TimeReader().read(value)
+        moment = ANY_TIMES.read(value)
     except UnknownOrder:
         return True
     except (ValueError, OverflowError, OSError):
@@ -116,7 +119,7 @@ class TimeReader:
     def read(self, value: object) -> datetime | None:
         """In UTC, or None for an empty value."""
         if self.pattern and value is not None and not is_missing(text := str(value).strip()):
-            moment: datetime | None = datetime.strptime(text, self.pattern)
+            moment: datetime | None = _by_pattern(text, self.pattern)
         elif isinstance(value, str):
             try:  # first the commonest spelling, which is also by far the fastest to read
                 moment = _from_iso(value) if value[4:14:3] in ("--T:", "-- :") else None
@@ -198,6 +201,9 @@ class TimeReader:
         return self._order
 
 
+ANY_TIMES = TimeReader()  # for values from no file in particular: it never settles an order
+
+
 def parse_utc_times(values: Iterable[str]) -> list[datetime] | None:
     """What a `TimeReader` gives for each, far sooner, if all are ISO times in UTC."""
     moments = list(map(_from_iso, values))
@@ -208,6 +214,16 @@ def _in_utc(moment: datetime, zone: tzinfo = UTC) -> datetime:
     """`combine` is far quicker than `replace`."""
     zoned = moment if moment.tzinfo else datetime.combine(moment, moment.time(), zone)
     return zoned.astimezone(UTC)
+
+
+def _by_pattern(text: str, pattern: str) -> datetime:
+    """A spreadsheet may have turned some of the column's cells into real times."""
+    try:
+        return datetime.strptime(text, pattern)
+    except ValueError:
+        if not _ISO.fullmatch(text):
+            raise
+        return _from_iso(text)
 
 
 def _from_number(number: float) -> datetime:

@@ -24,6 +24,7 @@ from monitor.records import LABELS
 commands = typer.Typer()
 log = logging.getLogger(__name__)
 
+_CSV = {";": ";"}  # Excel in much of Europe opens no other
 _FILE_NAME = re.compile(r"(?!http)\S+\.(csv|tsv|xlsx?|ods|parquet|jsonl?|ndjson)(\.gz)?", re.I)
 
 
@@ -57,7 +58,6 @@ def classify(
     """
     from monitor.app.classify import Classifier
 
-    form = output_format(form, output)
     _check_source(texts or [], file)
     classifier = Classifier(
         keywords=keyword,
@@ -75,11 +75,15 @@ def classify(
             columns, pages, separator = table.columns, table.pages, table.separator
         else:
             columns, pages, separator = classifier.columns, classifier.pages(_read_texts(texts)), ""
+        if separator and output and output.suffix.lower() == ".tsv":
+            form, separator = OutputFormat.CSV, "\t"
+        else:
+            form, separator = output_format(form, output), separator and _CSV.get(separator, ",")
         if explain and form is not OutputFormat.JSONL:
             at = len(columns) - (3 if file else 4)
             pages = ([(*r[:at], *_in_words(*r[at:])) for r in page] for page in pages)
         if output and separator and form is OutputFormat.CSV:
-            save(as_own_csv(columns, pages, separator if separator in ";\t|" else ","), output)
+            save(as_own_csv(columns, pages, separator), output)
         else:
             write_pages(columns, pages, form, output)
 

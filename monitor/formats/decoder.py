@@ -122,7 +122,8 @@ class Decoder:
             in_list = text.path and isinstance(value_at(text), list)
             if not (in_list or (is_wrapper and not text.path) or any(map(opens, rivals))):
                 if "time" not in columns.places and self._fields.time_field is None:
-                    times = tuple(n for n, key in enumerate(keys) if _is_time(key, values[key]))
+                    others = (pair for pair in enumerate(keys) if pair[0] != text.index)
+                    times = tuple(n for n, key in others if _is_time(key, values[key]))
                     nulls = tuple(key for key in keys if bytes(values[key]) == b"null")
                     found = self._plain(keys, export, x_like, times, nulls) or found
                 plain, any_of_them, unclaimed = found

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 import msgspec
 
 from monitor.records import Outcome, Post, Skipped
-from monitor.times import TimeReader, UnknownOrder
+from monitor.times import ANY_TIMES, TimeReader, UnknownOrder
 
 if TYPE_CHECKING:
     from monitor.formats.identity import Copies
@@ -30,7 +30,6 @@ _LONE_SURROGATE = re.compile(
 _COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?(?:E\+?\d\d?)?)([KM]?)")
 _THOUSANDS = re.compile(r"[,.'\s](?=\d{3}\b)")
 _NO_WORDS = ("[deleted]", "[removed]", "Comment", "")  # Reddit's, and its scrapers'
-_TIMES = TimeReader()
 
 _decoder_for: Callable[[Any], Any] = lru_cache(1024)(msgspec.json.Decoder)
 
@@ -59,7 +58,7 @@ class Origin(msgspec.Struct):
     id_prefix: str  # with its number, for a record that has no id where `copies` are not counted
     reject: Callable[[int, Malformed], Skipped]  # the event for the bad record at this index
     count: int = 0  # records so far, blank ones aside
-    times: TimeReader = _TIMES
+    times: TimeReader = ANY_TIMES
     copies: "Copies | None" = None
 
 
@@ -85,7 +84,7 @@ def _explain(error: Exception, record: Json) -> str:
     return complaint[0].lower() + complaint[1:200]
 
 
-def read_time(value: object, times: TimeReader = _TIMES) -> datetime | None:
+def read_time(value: object, times: TimeReader = ANY_TIMES) -> datetime | None:
     try:
         return times.read(value)
     except UnknownOrder as error:

@@ -27,7 +27,8 @@ def survey(name: str, columns: Columns, fields: Fields, rows: Sequence[list[str]
         if columns.name_of("text") == "title":
             places["title"] = places.pop("text")
         places.setdefault("text", [Place(prose[0])])
-    for role, field in (fields.named() | {"text": fields.text_field or "text"}).items():
+    needed = {"text": "text", "time": "time" if fields.time_format and not times else ""}
+    for role, field in (needed | fields.named()).items():
         if field and role not in places:
             raise NoColumn(
                 f"{name} has no {field} column among {_show(keys, samples, range(len(keys)))}: "

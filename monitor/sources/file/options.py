@@ -2,9 +2,11 @@
 
 import math
 import re
+from datetime import datetime
 
 from monitor.errors import UsageError
 from monitor.formats.fields import Fields
+from monitor.times import EPOCH
 
 
 class FileOptions(Fields, frozen=True):
@@ -18,8 +20,8 @@ class FileOptions(Fields, frozen=True):
             raise UsageError(f"--date-order must be dmy or mdy, not {self.date_order!r}")
         if self.text_field == "":
             raise UsageError("--text-field is empty: name the column or key that holds the text")
-        if self.time_format and not re.search("%[YyG]", self.time_format):
-            raise UsageError("--time-format needs a year, as in '%d.%m.%Y %Hh%M'")
+        if (pattern := self.time_format) and not _reads_back(pattern):
+            raise UsageError("--time-format needs strptime's codes and a year: '%d.%m.%Y %Hh%M'")
         if self.speed is not None and not 0 < self.speed < math.inf:
             raise UsageError("--speed must be above 0: 60 plays an hour in a minute")
         try:
@@ -28,3 +30,10 @@ class FileOptions(Fields, frozen=True):
             raise UsageError(
                 f"--encoding {self.encoding!r} is unknown: try cp1252, utf-16-le or shift_jis"
             ) from None
+
+
+def _reads_back(pattern: str) -> bool:
+    try:
+        return datetime.strptime(EPOCH.strftime(pattern), pattern).year == EPOCH.year
+    except (ValueError, re.error):
+        return False

@@ -23,9 +23,10 @@ from monitor.sources.file.streams import STDIN, Stopped, display_name, is_pipe, 
 
 POLL_SECONDS = 0.1
 _PACKED = re.compile(r"(\.(gz|bz2|xz|zst|zstd|\d+))*$")  # with the numbers that rotation adds
-_FEEDS = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet"}
+_FEEDS = {".jsonl", ".ndjson", ".json", ".csv", ".tsv"}
 _HIDDEN = (".", "~$")  # the latter: Excel has the workbook open
 _MAYBE_FEEDS = {"", ".js", ".txt", ".log", ".tab", ".jl", ".jsonlines"}
+_MAYBE_FEEDS |= {".xlsx", ".xls", ".xlsb", ".ods", ".parquet"}
 
 log = logging.getLogger(__name__)
 

@@ -270,3 +270,8 @@ def test_the_time_format_reads_any_other_spelling():
     Path("feed").write_text("text,date\na,2027-25-03 08h30\nb,\n")
     assert "--time-format" in texts(read("feed"))[0]
     assert [p.created_at for p in read("feed", time_format="%Y-%d-%m %Hh%M")] == [WHEN, None]
+    with pytest.raises(MonitorError, match="--time-field"):
+        read_bytes("text,Zeit\na,2027-25-03 08h30\n", time_format="%Y-%d-%m %Hh%M")
+    for pattern in ("%d.%m", "%Y %Y", "%Q %Y"):
+        with pytest.raises(MonitorError, match="--time-format needs"):
+            FileOptions(time_format=pattern)

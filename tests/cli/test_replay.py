@@ -46,7 +46,7 @@ def write_feed(count, path="feed.jsonl"):
 
 
 def everything(path):
-    return dump(path, *set(metadata.tables) - {"sentiment_monitor"})
+    return dump(path, *set(metadata.tables) - {"sentiment_monitor", "watches"})  # made at a time
 
 
 def stored(path="monitor.db"):

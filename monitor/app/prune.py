@@ -32,4 +32,4 @@ def prune(
     patience = settings.lock_timeout.total_seconds()
     # Opened first for reading, which refuses to create one.
     with open_database(settings.db), open_database(settings.db, True, patience) as database:
-        return tidy(database, *ages)._asdict()
+        return tidy(database, ages[0], ages[1], compact=True)._asdict()

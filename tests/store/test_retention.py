@@ -11,7 +11,8 @@ from monitor.errors import MonitorError
 from monitor.records import Deletion
 from monitor.store import database
 from monitor.store.database import open_database
-from monitor.store.schema import results, sample
+from monitor.store.schema import about, results, sample
+from monitor.store.write import retention
 from monitor.store.write.retention import prune, tidy
 from tests.servers.harness import until
 from tests.store.helping import column, replay, summed
@@ -98,13 +99,23 @@ def test_freed_space_is_given_back(horizons):
     assert sum(path.stat().st_size for path in Path().glob("monitor.db*")) < before / 2
 
 
+def test_a_large_file_is_rewritten_only_when_it_is_worth_it_or_asked_for(monkeypatch):
+    monkeypatch.setattr(retention, "SMALL", 0)
+    with open_database("monitor.db", write=True) as db:
+        replay(db, [aged(1, 2)])
+        tidy(db, DAY, None)
+        assert column(db, about.c.slack) != [0]
+        tidy(db, DAY, None, compact=True)
+        assert column(db, about.c.slack) == [0]
+
+
 def test_postgresql_is_vacuumed_and_written_to_afterwards(postgresql):
     with open_database(postgresql, write=True) as db:
         assert db.compact()
         with pytest.raises(ZeroDivisionError), db.writing() as connection:
             connection.exec_driver_sql("update sentiment_monitor set slack = 1")
             raise ZeroDivisionError
-        assert dump(db, "sentiment_monitor")["sentiment_monitor"][0][-1] == 0
+        assert column(db, about.c.slack) == [0]
 
 
 @pytest.mark.parametrize("replaced", [False, True])

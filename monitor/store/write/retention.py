@@ -30,6 +30,7 @@ ROWS_PER_TRANSACTION = 5000  # so that a running monitor never waits long for th
 STRAY = timedelta(days=1)  # a post dated further ahead would never grow old
 NAME_BYTES, ROW_BYTES = 60, 200  # about what an author and link take, and a row with its indexes
 WORTH_COMPACTING = 0.1  # of the file
+SMALL = 16_000_000  # bytes, which are rewritten in a moment
 
 Series = tuple[str, str]
 
@@ -39,14 +40,23 @@ class Tidied(NamedTuple):
     forgotten: int  # rows that went, stored or not
 
 
-def tidy(database: Database, retention: timedelta | None, forget_after: timedelta | None) -> Tidied:
-    """Applies both horizons, and gives the space back once that is worth rewriting the file."""
+def tidy(
+    database: Database,
+    retention: timedelta | None,
+    forget_after: timedelta | None,
+    compact: bool = False,
+) -> Tidied:
+    """Applies both horizons. Then rewrites the file if asked to, or if that is cheap or worth it.
+
+    Besides giving space back, that wipes the stale copy that SQLite may leave of a row it moved.
+    """
     now = datetime.now(UTC)
     gone = forget(database, now - forget_after) if forget_after else 0
     ages = [age for age in (retention, forget_after) if age]
     pruned = prune(database, now - min(ages)) if ages else 0
     [(slack,)] = database.read(select(about.c.slack))
-    if slack > WORTH_COMPACTING * database.size() and database.compact():
+    worth = slack > WORTH_COMPACTING * size if (size := database.size()) > SMALL else slack > 0
+    if (compact or worth) and database.compact():
         with database.writing() as connection:
             connection.execute(about.update().values(slack=0))
     return Tidied(pruned, gone)

@@ -12,6 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 WORDS = ["I love Acme &amp; co", "Acme was fine I guess, but slow", "Acme is awful<br>truly"]
+ITEMS = [
+    {"id": f"r{n}", "text": text, "created_at": f"2020-03-25T09:0{n}:00Z" if n else None}
+    for n, text in enumerate(WORDS)
+]
 URI = "at://did:plc:a/app.bsky.feed.post/"
 
 
@@ -44,6 +48,7 @@ FILES = dict(
             "x,https://x.com/a/status/124274000000000000{n},{time},{text}",
         ),
         table("review", "reviewId,userName,content,at", "g{n},al,{text},{time}"),
+        ("reply", json.dumps({"data": ITEMS, "meta": {"page": 1}})),
         ("lines", "".join(json.dumps({"text": f"{text} (lines)"}) + "\n" for text in WORDS * 2)),
         ("wrapped", json.dumps({"posts": [{"title": "On Acme", "text": text} for text in WORDS]})),
     ]

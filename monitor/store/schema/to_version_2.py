@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, inspect, text
 from sqlalchemy.schema import CreateColumn, CreateIndex
+from xxhash import xxh3_64_intdigest
 
 from monitor.languages import language_of
 from monitor.store.schema import SCALE, SPANS, UNDATED, inherited, metadata, totals
@@ -133,3 +134,20 @@ def _inherit(connection: Connection) -> None:
     }
     if rows:
         connection.execute(inherited.insert(), list(rows.values()))
+    _inherit_misfiled(connection)
+
+
+def _inherit_misfiled(connection: Connection) -> None:
+    """Any reply with `data` and `meta` was filed under X. Its ids give it away."""
+    odd = "(length(post_id) not between 15 and 19 or post_id > ':') and post_id not like '%~%'"
+    found = " union ".join(
+        f"select post_id, created_at, {words} from {table} where source = 'x' and {odd}"
+        for table, words in (("results", "text"), ("unsure", "cast(null as text)"))
+    )
+    contents = {
+        (xxh3_64_intdigest(f"{time or words} {post_id}".encode()) >> 1, post_id)
+        for post_id, time, words in connection.execute(text(found))
+        if time or words
+    }
+    if rows := [{"content": c, "post_id": post_id, "source": "x"} for c, post_id in contents]:
+        connection.execute(inherited.insert(), rows)

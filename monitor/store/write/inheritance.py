@@ -19,7 +19,7 @@ from monitor.store.engines import Backend
 from monitor.store.schema import inherited, results, unsure
 from monitor.store.write.columns import Columns, fingerprint
 from monitor.store.write.history import keys_of
-from monitor.times import EPOCH, MILLISECOND
+from monitor.times import EPOCH, MILLISECOND, to_text
 
 _FROM_PLACE = re.compile(r"[0-9a-f]{12}-\d{10}")
 _PRINT = case((inherited.c.source == PLAIN_SOURCE, inherited.c.content), else_=0)
@@ -87,6 +87,8 @@ def _contents(post: Post) -> Iterator[int]:
     """What schema 1 may have made of it. Its time may have gone unread."""
     if not (post.former or post.source == PLAIN_SOURCE or "~" in post.post_id):
         return
+    mark = to_text(post.created_at) if post.created_at else post.text
+    yield xxh3_64_intdigest(f"{mark} {post.post_id}".encode()) >> 1  # if it was taken for X's
     text, time = post.former or (post.text, post.created_at)
     readings: list[tuple[str, datetime | None]] = [(text, time), (text, None)]
     if text != post.text:

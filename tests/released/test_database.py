@@ -68,7 +68,7 @@ def rows_of(process):
 
 def as_released(row):
     """Newer columns follow the old. A report has themes for terms, and another `margin`."""
-    names = [name for name in row if not name.endswith(("_terms", "tive_posts"))]
+    names = [name for name in row if not name.endswith(("_terms", "tive_posts", "named"))]
     if "sampling_margin" in row:
         row, names = row | {"margin": row["sampling_margin"]}, names[: names.index("audited")]
     return {name: row[name] for name in (names[:13] if "post_id" in row else names)}

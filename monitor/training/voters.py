@@ -79,7 +79,8 @@ def _multinomial(lesson: Lesson) -> tuple[csr_array, Any]:
 
 
 def _bernoulli(lesson: Lesson) -> tuple[csr_array, Any]:
-    return _fit(BernoulliNB(), lesson, _view(lesson.telling(0.1)))
+    """Its inputs are yes or no, so it cannot take the priors. Smoothing holds it back instead."""
+    return _fit(BernoulliNB(alpha=lesson.freedom**-0.6), lesson, _view(lesson.telling(0.15)))
 
 
 def _logistic(lesson: Lesson) -> tuple[csr_array, Any]:

@@ -15,6 +15,8 @@ from monitor.sentiment.text.features import (
     MAX_CHARACTERS,
     MOST_FEATURES,
     SPELLING,
+    keys_of_names,
+    keys_of_texts,
     scan_buffers,
     to_codes,
 )
@@ -119,6 +121,14 @@ def test_a_negator_pairs_with_later_words_until_an_idiom_undoes_it():
     assert "cant… enough" in find_features("can't praise the new cabin crew enough")
     assert "cant… enough" not in find_features("can't come, enough said")
     assert {"¬good", "¬ ¬good"} <= find_features("no doubt good").keys()
+
+
+@pytest.mark.parametrize("letters", range(1, 41))
+def test_a_word_of_any_length_has_one_key_however_it_was_written(letters):
+    word = ("abcdefghij" * 4)[:letters]
+    for text in (word, word + word[-1] * 3, f"not {word}{word[-1] * 3} although {word}"):
+        by_name = keys_of_names("\n".join(find_features(text)))
+        assert set(keys_of_texts([text], [len(text)])[0]) == set(by_name)
 
 
 def test_a_retweet_reads_as_its_original():

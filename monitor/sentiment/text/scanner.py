@@ -160,10 +160,16 @@ def _unstretch(line: Array, start: int, end: int, doubles: Array) -> tuple[int, 
 
 
 @kernel
+def _mix(running: int, value: int, base: int = _BASE) -> int:
+    """A step of a hash. It is unsigned, as the compiler assumes that no signed sum overflows."""
+    return int(np.int64(np.uint64(running) * np.uint64(base) + np.uint64(value)))
+
+
+@kernel
 def _hash(line: Array, start: int, end: int) -> int:
     running = 1
     for at in range(start, end):
-        running = running * _BASE + line[at]
+        running = _mix(running, line[at])
     return running
 
 
@@ -209,7 +215,7 @@ def scan(
             running = _BASE + _NEGATED if letters > start else 1
             while True:
                 char = _char(text[at])
-                line[end], running = char, running * _BASE + char
+                line[end], running = char, _mix(running, char)
                 end, at, word = end + 1, at + 1, _pack(word, char)
                 stretched |= (word ^ word >> 8) & 0xFFFF == 0
                 kind = _kind(text[at])
@@ -276,7 +282,7 @@ def scan(
                 line[end + place - start] = line[place]
             end += end - start + 1
             line[end - 2], line[end - 1] = _ONWARD, _SPACE
-            hashes[token] = running * _BASE + _ONWARD
+            hashes[token] = _mix(running, _ONWARD)
             negator, token, distance = token, token + 1, 0
     return end, count if token > _FIRST else 0
 
@@ -284,8 +290,8 @@ def scan(
 @kernel
 def _key(first: int, second: int) -> int:
     """A feature's hash, from those of its tokens."""
-    key = first * _JOINT + second
-    return (key ^ key >> 32) * _BASE
+    key = _mix(first, second, _JOINT)
+    return _mix(key ^ key >> 32, 0)
 
 
 @kernel
@@ -297,9 +303,9 @@ def hash_names(lines: Array, keys: Array) -> None:
             keys[count] = _key(first, second)
             count, first, second = count + 1, 0, 1
         elif lines[at] == _SPACE:
-            first, second = first * _JOINT + second, 1
+            first, second = _mix(first, second, _JOINT), 1
         else:
-            second = second * _BASE + lines[at]
+            second = _mix(second, lines[at])
 
 
 @kernel

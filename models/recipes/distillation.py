@@ -8,7 +8,7 @@ from monitor.sentiment.compiling import Array
 from monitor.training.lexicon import piece_columns
 from monitor.training.matrix import Presence, normalised
 
-RIDGE = 35.0
+RIDGE = 55.0
 ITERATIONS = 50
 
 

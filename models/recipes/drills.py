@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 
 from monitor.records import MASK
 from monitor.training.groups import TWO_SENSES
@@ -41,6 +42,10 @@ BLAME = (
 )  # fmt: skip
 LIKING = "like", "love", "enjoy", "recommend", "trust", "appreciate"
 TROUBLES = "problem", "problems", "issue", "issues", "complaints", "regrets", "trouble", "errors"
+PEOPLE = (
+    "colleague", "landlord", "cousin", "flatmate", "boss", "doctor", "uncle", "aunt", "coworker",
+    "roommate", "tenant", "classmate", "dentist", "manager", "barber", "partner", "niece", "coach",
+)  # fmt: skip
 FACTS = (
     "is on the left", "comes in two sizes", "starts in March", "has a new address",
     "closes at six", "is based in Leeds", "will be there on Friday", "is next to the station",
@@ -55,9 +60,15 @@ def drills(whole_lexicon: bool) -> Iterator[Drill]:
     words = [w for w in known if w.isalpha() and not w.endswith("er")] if whole_lexicon else []
     praise = [*PRAISE * 8, *(word for word in words if known[word] >= 1.8)]
     blame = [*BLAME * 8, *(word for word in words if known[word] <= -1.2)]
-    yield from _emoji(chance)
+    yield from _emoji(chance, 0.2)
     yield from _negations(chance.choice, praise, blame)
     yield from _idioms(chance.choice)
+    for _ in range(5 * whole_lexicon):  # it also needs more of what is rare in real posts
+        yield from _emoji(chance, 0.4)
+        yield from _idioms(chance.choice)
+        yield from _people(chance.choice)
+        for thing, word in product(THINGS, ("big", "clear", "warm")):
+            yield f"{thing} {chance.choice(NOTS)} {word} enough", NEGATIVE
     for thing in THINGS:
         yield from ((f"{thing} {fact}", NEUTRAL) for fact in FACTS)
     for person in ("my friend", "her son", "he", "the driver", "our teacher", "my sister"):
@@ -66,10 +77,16 @@ def drills(whole_lexicon: bool) -> Iterator[Drill]:
             yield f"met a {word} person {chance.choice(['today', f'at {MASK}'])}", NEUTRAL
 
 
-def _emoji(chance: random.Random) -> Iterator[Drill]:
+def _people(pick: Pick) -> Iterator[Drill]:
+    """As a linear model reads them, to which a word for a group is no feature at all."""
+    for person in PEOPLE:
+        yield f"{pick(['my', 'my', 'our', 'the'])} {person} is {pick(sorted(TWO_SENSES))}", NEUTRAL
+
+
+def _emoji(chance: random.Random, least: float) -> Iterator[Drill]:
     for emoji in "".join(EMOJI.values()):
         valence = valences()[emoji]
-        lean = 0.25 * abs(valence) + 0.2
+        lean = min(0.25 * abs(valence) + least, 1)
         for text in chance.sample(PLAIN, 8):
             yield f"{text} {emoji}", (lean * (valence < 0), 1 - lean, lean * (valence > 0))
 

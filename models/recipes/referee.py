@@ -3,28 +3,44 @@
 import json
 import logging
 import random
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import typer
 
+from models.recipes.contrasts import contrasts
 from models.recipes.corpus import Row, training_sets
-from models.recipes.drills import drills
+from models.recipes.drills import Drill, drills
 from models.recipes.export import to_onnx
 from models.recipes.finetune import Learner, Lesson
 from monitor.records import LABELS
 
 ENCODER, LAYERS = "intfloat/e5-small-v2", 10
 DOUBT = 0.06  # the part of a label that is spread over all three
-RATE = 1e-4
-# How many labelled posts of each set. A set that has fewer is gone through again.
-POSTS = {
-    "brands": 37_000, "bluesky": 11_000, "semeval": 21_000, "election": 13_600, "newsmtsc": 5500,
-    "dong": 1000, "mams": 1500, "goemotions": 2500, "dynasent": 500, "tweets": 6000,
-    "invented": 4800,
-}  # fmt: skip
+
+
+class Course(NamedTuple):
+    rate: float
+    posts: dict[str, int]  # how many of each set; one that has fewer is gone through again
+    drills: Callable[[], Iterable[Drill]]
+
+
+COURSES = [
+    Course(1e-4, {
+        "brands": 37_000, "bluesky": 11_000, "semeval": 21_000, "election": 13_600,
+        "newsmtsc": 5500, "dong": 1000, "mams": 1500, "goemotions": 2500, "dynasent": 500,
+        "tweets": 6000, "invented": 4800,
+    }, partial(drills, False)),
+    Course(3e-5, {
+        "brands": 4500, "bluesky": 1200, "semeval": 2500, "election": 1000, "newsmtsc": 400,
+        "invented": 2400,
+    }, contrasts),
+]  # fmt: skip
+TILT = (-0.08, 0, 0.04)  # log odds that it adds to every post, chosen on dev
 # The share of a set's posts whose target is left in, to be read for their overall attitude.
 UNMASKED = {"brands": 0.08, "semeval": 0.5}
 
@@ -34,19 +50,21 @@ Given = Annotated[Path, typer.Argument(exists=True)]
 
 @app.command()
 def build(data: Given, start: Given, work: Path) -> None:
-    """Train on DATA, from the graph START. WORK gets a checkpoint, and at last the referee."""
+    """Train on DATA, from the graph START. WORK gets checkpoints, and at last the referee."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     work.mkdir(parents=True, exist_ok=True)
     sets, learner = training_sets(data), Learner(ENCODER, LAYERS)
     learner.take_layers(start)
     chance = random.Random(0)
-    lessons = [
-        lesson
-        for name, count in POSTS.items()
-        for lesson in lessons_of(sets[name], count, UNMASKED.get(name, 0), chance)
-    ]
-    lessons += (Lesson(text, np.array(wanted), np.zeros(3)) for text, wanted in drills(False))
-    learner.fit(lessons, RATE, work / "checkpoint")
+    for number, course in enumerate(COURSES, 1):
+        lessons = [
+            lesson
+            for name, count in course.posts.items()
+            for lesson in lessons_of(sets[name], count, UNMASKED.get(name, 0), chance)
+        ]
+        lessons += (Lesson(text, np.array(wanted), np.zeros(3)) for text, wanted in course.drills())
+        learner.fit(lessons, course.rate, work / f"{number}.checkpoint")
+    learner.weights["classifier.bias"] += np.array(TILT, np.float32)
     save(learner, work / "referee")
 
 

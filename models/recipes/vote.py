@@ -17,13 +17,12 @@ from models.recipes.drills import drills
 from models.recipes.undoing import with_undoing, without_undoing
 from monitor.records import LABELS
 from monitor.sentiment.compiling import Array
-from monitor.sentiment.text.spelling import KEYWORD
 from monitor.sentiment.vote.folding import TO_MARGINS
 from monitor.sentiment.vote.modelfile import Model, write_model
 from monitor.training.calibration import calibrate, find_margins, with_neutral_blank
 from monitor.training.examples import Examples
 from monitor.training.lexicon import valence_columns, valences, with_negations
-from monitor.training.matrix import TYPICAL, Presence, balanced
+from monitor.training.matrix import TYPICAL, Presence, balanced, length_scale
 from monitor.training.voters import Lesson, fit_voters
 
 
@@ -34,10 +33,10 @@ class Source(NamedTuple):
 
 
 SOURCES = {
-    "brands": Source(1.2, 0.3, 0.15),
-    "bluesky": Source(2.0, 0.3),
-    "semeval": Source(1.0, 0.25, 0.6),
-    "tweets": Source(1.0, 0.3),
+    "brands": Source(1.2, 0.15, 0.15),
+    "bluesky": Source(3.5, 0.2),
+    "semeval": Source(1.2, 0.12, 0.6),
+    "tweets": Source(1.0, 0.15),
     "goemotions": Source(0.5, 0.5),
     "tse": Source(0.2, 0.2),
     "dynasent": Source(0.2, 0.4),
@@ -47,16 +46,14 @@ SOURCES = {
     "dong": Source(0.2, 0.1),
     "invented": Source(2.0, 0.6),
 }
-DRILL_WEIGHT = 2.0
+DRILL_WEIGHT = 3.0
 FEATURES = 100_000
 VOTER_ROWS = 110_000
 FREEDOM = 0.05  # the student has learnt from these same posts, so little is left to add
-EVENNESS = 4.0  # of the random weights that make each voter's sample its own; less is wilder
+EVENNESS = 2.5  # of the random weights that make each voter's sample its own; less is wilder
 HELD_OUT = 3000  # brand posts, to calibrate on
 CALIBRATION = {"tweeteval": 0.3, "bluesky": 0.2, "goemotions": 0.15, "brands": 0.35}
 FEED = np.array([0.3, 0.43, 0.27])  # the mix of labels to calibrate for
-# Log odds that every voter adds, and adds again for a post with a keyword. Chosen on dev.
-TILT, KEYWORD_TILT = (0, 0, 0), (0, 0, 0)
 
 app = typer.Typer(help=__doc__, add_completion=False)
 Given = Annotated[Path, typer.Argument(exists=True)]
@@ -98,7 +95,6 @@ def build(data: Given, opinions: Given, output: Path) -> None:
     model = with_undoing(fit_voters(_lessons(posts, student, targets, weights)))
     _centre(model, *_weighted(held_out, np.full(3, 1 / 3)))
     model = calibrate(model, *_weighted(held_out, FEED))
-    _tilt(model)
     write_model(with_neutral_blank(model), output)
 
 
@@ -194,19 +190,16 @@ def _weighted(sets: dict[str, list[Row]], mix: Array) -> tuple[Examples, Array]:
 def _centre(model: Model, examples: Examples, weights: Array) -> None:
     """Puts each voter's margins in log odds that favour no label, in place."""
     margins, known = find_margins(model, examples.texts)
-    margins *= TYPICAL / np.sqrt(known + 1)[:, None]
+    scale = length_scale(known)[:, None]
     for voter in range(len(model.voters)):
         columns = slice(3 * voter, 3 * voter + 3)
-        fit = LogisticRegression(C=100).fit(margins[:, columns], examples.labels, weights)
-        model.weights[:, columns] = model.weights[:, columns] @ fit.coef_.T @ TO_MARGINS
-        model.biases[:, columns] = model.biases[:, columns] @ fit.coef_.T @ TO_MARGINS
+        inputs = np.hstack([margins[:, columns] * scale, scale])
+        fit = LogisticRegression(C=100, max_iter=300).fit(inputs, examples.labels, weights)
+        slopes = fit.coef_.T @ TO_MARGINS
+        model.weights[:, columns] = model.weights[:, columns] @ slopes[:3]
+        model.biases[:, columns] = model.biases[:, columns] @ slopes[:3]
+        model.biases[1, columns] += slopes[3]
         model.biases[2, columns] += fit.intercept_ @ TO_MARGINS / TYPICAL
-
-
-def _tilt(model: Model) -> None:
-    everyone = np.tile(TO_MARGINS, len(model.voters))
-    model.biases[2] += TILT @ everyone / TYPICAL
-    model.weights[model.features.index(KEYWORD)] += KEYWORD_TILT @ everyone
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ Everything goes through the real matcher, store and report, and is seeded.
 import argparse
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from itertools import combinations, count, cycle, product
 from pathlib import Path
 
@@ -83,17 +84,16 @@ def audited(sets, judge, trials):
         truth = np.array([LABELS.index(row.label) for row in rows])
         pools.append(Pool(truth, *judge.judge([row.masked for row in rows])[:3]))
     random, names = np.random.default_rng(0), (f"k{number}" for number in count())
+
+    def new(db, pool):
+        return Trial(db, next(names), pool, random, judge.name)
+
     for scenario in SCENARIOS:
         outcomes = {size: [] for size in SIZES}
-        for _, (pool, size) in zip(range(trials), cycle(product(pools, SIZES))):
+        for _ in range(0, trials, len(pools) * len(SIZES)):
             with scratch() as db:
-
-                def new(db=db, pool=pool):
-                    trial = Trial(db, next(names), pool, random)
-                    trial.name = judge.name
-                    return trial
-
-                outcomes[size].append(scenario(new, FEED, size))
+                for pool, size in product(pools, SIZES):
+                    outcomes[size].append(scenario(partial(new, db, pool), FEED, size))
         for size, found in outcomes.items():
             show(f"  {size} labels", found)
         show(scenario.__name__, [each for found in outcomes.values() for each in found])

@@ -56,9 +56,8 @@ class Outcome(NamedTuple):
 class Trial:
     """One keyword in a database. It is its own judge, which looks each verdict up in the pool."""
 
-    name = "pool"
-
-    def __init__(self, db, keyword, pool, random):
+    def __init__(self, db, keyword, pool, random, name="pool"):
+        self.name = name
         self.db, self.keyword, self.pool, self.random = db, keyword, pool, random
         self.places, self.times = [], []
 

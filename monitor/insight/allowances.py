@@ -21,7 +21,9 @@ class Allowance(msgspec.Struct, frozen=True, gc=False):
     def for_topic(self) -> "Allowance":
         """Posts picked by their words stray further than a period, in which topics mingle."""
         topic = 2 * self.between_periods
-        return Allowance(hypot(self.level, topic), hypot(self.between_keywords, topic), topic)
+        return Allowance(
+            *(hypot(each, topic) for each in (self.level, self.between_keywords, topic))
+        )
 
 
 class Measures(msgspec.Struct, frozen=True):

@@ -153,11 +153,14 @@ def _squared_margin(a: Basis, b: Basis, fit: Fit) -> float:
     """Of the difference between two parts of one keyword. Against `_NOTHING`, of one part."""
     level = max(a.allowance.level, b.allowance.level)
     drift = max(a.allowance.between_periods, b.allowance.between_periods)
-    unlabelled, borrowed = a.unlabelled - b.unlabelled, a.borrowed - b.borrowed
-    # The model's error cancels where both sides have it, but for its drift from one to the other.
-    total = (level * (unlabelled - borrowed)) ** 2 + drift**2 * unlabelled * borrowed
-    if both := a.unlabelled * b.unlabelled:
-        total += both * (drift**2 + 2 * (level * (1 - overlap(a.mix, b.mix))) ** 2)
+    borrowed = a.borrowed - b.borrowed
+    # The model's error cancels where both sides have it, or an audit takes it out.
+    exposed = a.unlabelled - b.unlabelled - borrowed
+    total = (level * exposed) ** 2
+    # What remains is each side's own drift from the keyword's error, which `level` includes.
+    total += drift**2 / 2 * (a.unlabelled**2 + b.unlabelled**2 - exposed**2)
+    if both := a.unlabelled * b.unlabelled:  # other models make other mistakes
+        total += 2 * both * (level * (1 - overlap(a.mix, b.mix))) ** 2
     # Chance mistakes in single posts, which are about as large as sampling error.
     total += a.unlabelled * a.sampling**2 + b.unlabelled * b.sampling**2
     if borrowed:  # a side's own labels are among those that it borrows from

@@ -79,7 +79,7 @@ def test_labels_do_not_stand_for_posts_that_were_replayed_into_their_range_later
     trial = new().add(600, start).audit(100)
     audited = trial.row().margin
     trial.add(1200, start, shares=[0.05, 0.15, 0.8])
-    assert trial.row().margin > 2 * audited
+    assert trial.row().margin > 1.5 * audited
     trial.audit(300)
     assert trial.row().margin < audited
     assert trial.outcome().holds

@@ -117,8 +117,9 @@ def evaluate(
     from monitor.config import load_settings
     from monitor.training.examples import Layout
 
-    scoring = {"model": model, "referee": referee, "referee_model": referee_model}
-    settings = load_settings(config, lang=lang, **scoring)
+    settings = load_settings(
+        config, lang=lang, model=model, referee=referee, referee_model=referee_model
+    )
     result = evaluate_model(data, Layout(text_field, label_field, labels, encoding), settings)
     if form is OutputFormat.JSONL:
         write_rows(result.__struct_fields__, [msgspec.structs.astuple(result)], form)

@@ -103,11 +103,7 @@ def adapted(sets, _, trials):
     random, outcomes = np.random.default_rng(0), []
     for trial, (rows, size) in zip(range(trials), cycle(product(sets.values(), SIZES))):
         rows = [rows[place] for place in random.permutation(len(rows))[:FEED]]
-        texts = [
-            row.text.replace(row.target, "Acme") if row.target else f"{row.text} Acme"
-            for row in rows
-        ]
-        posts = [{"id": f"{trial}-{n}", "text": text, "lang": "en"} for n, text in enumerate(texts)]
+        posts = [{"id": f"{trial}-{n}", "text": r.text, "lang": "en"} for n, r in enumerate(rows)]
         with tempfile.TemporaryDirectory() as folder:
             db, model = f"{folder}/a.db", Path(folder, "model.pickle")
             monitor.replay(posts, db=db)

@@ -51,7 +51,7 @@ export function followArming(report) {
       const groups = [...Map.groupBy(armings, words)];
       const some = (each) => each.slice(0, 5).map(({ keyword }) => keywordName(keyword)).join(", ") + (each[5] ? "…" : "");
       const unwatched = !groups.length && element("li.muted", {},
-        "Only a running monitor raises alerts. ", element("code", {}, "monitor alerts --detect"), " searches stored posts.");
+        "Not armed: no live source has run here. ", element("code", {}, "monitor alerts --detect"), " searches stored posts.");
       fill(byId("arming"), unwatched, groups.map(([state, each]) => element("li", {},
         dot(each[0].armed ? "positive" : "warning"),
         groups.length > 1 ? [element("bdi", {}, some(each)), `: ${state}.`] : `${capital(state)}.`)));

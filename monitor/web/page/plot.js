@@ -68,7 +68,7 @@ export function plot(node, slots, series) {
       series.map(band), series.map(line), series.map(bars)),
     levels.map(([y, label]) => element("span.level", { style: `top: ${y}%` }, label)),
     element("b", { style: `bottom: ${VOLUME_HEIGHT}%` }, "Posts"),
-    ticks(slots, Math.max(4, Math.min(10, node.clientWidth / 80)))
+    ticks(slots, Math.max(4.5, Math.min(10, node.clientWidth / 80)))
       .map(([time, label]) => element("span.tick", { style: `left: ${x(time)}%` }, label)),
   );
 }

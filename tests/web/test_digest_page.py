@@ -16,7 +16,7 @@ def test_the_digest_stands_alone_fits_a_phone_and_prints_on_two_sheets(db, brows
         assert page.locator("script, img").count() == 0
         assert HOSTILE in page.locator("#heard").inner_text()
         assert page.get_by_role("link").get_attribute("href") == 'https://b.example/"><b>'
-        assert page.evaluate("document.documentElement.scrollWidth") == 340
+        assert page.locator("html").evaluate("root => root.scrollWidth <= root.clientWidth")
         assert page.locator(".plot .line").count() == 2
         if browser.browser_type.name == "chromium":
             assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) in (1, 2)

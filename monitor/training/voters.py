@@ -61,7 +61,10 @@ class Lesson:
 
 
 def _naive_bayes(lesson: Lesson) -> tuple[csr_array, Any]:
-    """Built from counts, which is what its own `train` would take minutes to gather."""
+    """Built from counts, which is what its own `train` would take minutes to gather.
+
+    An input with an amount, such as a prior, counts as that many sightings of a feature.
+    """
     view = _view(lesson.freedom**0.5 * lesson.telling(0.1), lesson.priors)
     labels, by_input = [LABELS[label] for label in np.unique(lesson.labels)], view.T @ lesson.counts
     # It ignores absent features, so a label with longer posts must count as having more of them.

@@ -1,5 +1,6 @@
 from itertools import repeat
 
+import numpy as np
 import pytest
 from nltk import NaiveBayesClassifier
 
@@ -27,8 +28,10 @@ def test_each_folded_voter_agrees_with_the_estimator_it_came_from(labels):
         view, voter = fit(lesson)
         assert type(voter).__name__ == name
         if isinstance(voter, NaiveBayesClassifier):
-            featuresets = [dict.fromkeys(row, True) for row in (matrix @ view).tolil().rows]
-            expected = [LABELS.index(label) for label in voter.classify_many(featuresets)]
+            # NLTK takes an input once or not at all, so each one's evidence is asked for alone.
+            alone = voter.prob_classify_many({at: True} for at in range(view.shape[1]))
+            evidence = np.array([[each.logprob(label) for label in labels] for each in alone])
+            expected = [LABELS.index(labels[at]) for at in (matrix @ view @ evidence).argmax(1)]
         else:
             rows = matrix if name.endswith("NB") else normalised(matrix)
             expected = voter.predict(rows @ view).tolist()

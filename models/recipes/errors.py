@@ -76,9 +76,17 @@ def measure(judge: Judge, sets: Iterable[Sequence[Row]]) -> Allowance:
 def measure_languages(judge: Judge, paths: Sequence[Path], english: Allowance) -> Allowance:
     """These sets name no keywords, so the error of a whole language is added to the English one.
 
-    A file's name ends in its language.
+    A file's name ends in its language. Most are balanced, which lets mistakes cancel, so each is
+    also made one-sided either way, by keeping only a quarter of the other labels' posts.
     """
-    misses = [Miss.of(_mistakes(judge, read(path), path.stem[-2:])) for path in paths]
+    misses = []
+    for path in paths:
+        rows = read(path)
+        mistakes = _mistakes(judge, rows, path.stem[-2:])
+        misses.append(Miss.of(mistakes))
+        for side in ("negative", "positive"):
+            kept = [row.label == side or at % 4 == 0 for at, row in enumerate(rows)]
+            misses.append(Miss.of(mistakes[kept]))
     wider = hypot(english.level, _bound([misses])) / english.level
     return Allowance(*(round(wider * each, 3) for each in msgspec.structs.astuple(english)))
 

@@ -18,6 +18,7 @@ ENCODER, LAYERS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 FROZEN = 3  # the lowest layers keep what the encoder knows of languages that have no lessons
 PIECES = 100_000  # of its 250,000
 RATE = 8e-5
+TEMPERATURE = 1.25  # by which it is too sure of the development sets
 LONGEST = 64  # tokens in a lesson: longer posts teach less for their cost
 # How many labelled posts of each set. A set that has fewer is gone through again.
 POSTS = {
@@ -53,6 +54,8 @@ def build(data: Annotated[Path, typer.Argument(exists=True)], work: Path) -> Non
     used = {piece for text in {lesson.text for lesson in lessons} for piece in reader.ids(text)}
     learner.keep_pieces(*prune(learner.tokenizer, used, PIECES))
     learner.fit(lessons, RATE, work / "checkpoint")
+    for part in ("weight", "bias"):
+        learner.weights[f"classifier.{part}"][...] /= TEMPERATURE
     save(learner, work / "polyglot")
 
 

@@ -62,6 +62,7 @@ class Post(Struct, array_like=True, tag=0, gc=False, omit_defaults=True):
     handle: str | None = None  # the author's name, where `author` is an id
     hidden: bool = False  # its author asks not to be shown to people who are logged out
     former: tuple[str, datetime | None] | None = None  # text and time, if 0.1.0 read them otherwise
+    misfiled: str | None = None  # its text as one of X's, if 0.1.0 may have taken it for that
 
 
 class Deletion(Struct, array_like=True, tag=1, gc=False):

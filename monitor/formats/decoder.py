@@ -18,10 +18,18 @@ from msgspec.structs import replace
 from monitor.formats import x
 from monitor.formats.catalogue import FORMATS, SCALAR, exclusive_record, plain_guards
 from monitor.formats.fields import Columns, Fields, Place, list_names, normalise
-from monitor.formats.parsing import FAILURES, NOT_A_POST, Malformed, NotUtf8, Origin, parse
+from monitor.formats.parsing import (
+    FAILURES,
+    NOT_A_POST,
+    Malformed,
+    NotUtf8,
+    Origin,
+    parse,
+    unescape,
+)
 from monitor.formats.plain import Plain
 from monitor.formats.survey import holds_times, is_time_name, take_time
-from monitor.records import Event, Outcome, Skipped
+from monitor.records import Event, Outcome, Post, Skipped
 
 Record = bytes | Raw | Malformed  # the last stands for one that could not be cut out
 
@@ -192,7 +200,11 @@ class Decoder:
             if rest and normalise(head) == normalise(key)
         }
         records = parse(list[Raw], value) if opens(value) else [value]
-        return self._inner(replace(self._fields, **within)).decode_all(records, inside)
+        events = self._inner(replace(self._fields, **within)).decode_all(records, inside)
+        for post in events if key == "data" and opens(value) else ():
+            if isinstance(post, Post):
+                post.misfiled = unescape(post.former[0] if post.former else post.text)
+        return events
 
 
 @lru_cache(256)

@@ -16,6 +16,8 @@ ITEMS = [
     {"id": f"r{n}", "text": text, "created_at": f"2020-03-25T09:0{n}:00Z" if n else None}
     for n, text in enumerate(WORDS)
 ]
+# Some are dropped as unsure, which keeps no text.
+MIXED = ["Acme &amp; co is great<br>truly", "Acme is not bad but not good", "acme lol ok no yes"]
 URI = "at://did:plc:a/app.bsky.feed.post/"
 
 
@@ -26,6 +28,12 @@ def table(name, header, row):
         for n, text in [*enumerate(WORDS), (0, WORDS[0])]
     ]
     return name, "\n".join([header, *rows, ""])
+
+
+def reply(name, **more):
+    """0.1.0 took it for X's."""
+    items = [{"id": f"{name}{n}", "text": text} | more for n, text in enumerate(MIXED)]
+    return f"{name}-reply", json.dumps({"data": items, "meta": {"page": 1}})
 
 
 FILES = dict(
@@ -49,6 +57,10 @@ FILES = dict(
         ),
         table("review", "reviewId,userName,content,at", "g{n},al,{text},{time}"),
         ("reply", json.dumps({"data": ITEMS, "meta": {"page": 1}})),
+        table("numbered-uri", "id,uri,cid,text", "{n}," + URI + "u{n},c,{text}"),
+        reply("undated"),
+        reply("dated-otherwise", timestamp=1585126800, user="al"),
+        reply("titled", title="On Acme", platform="Reddit"),
         ("lines", "".join(json.dumps({"text": f"{text} (lines)"}) + "\n" for text in WORDS * 2)),
         ("wrapped", json.dumps({"posts": [{"title": "On Acme", "text": text} for text in WORDS]})),
     ]

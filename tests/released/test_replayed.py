@@ -31,3 +31,14 @@ def test_files_that_the_first_release_replayed_are_not_doubled():
             summary = replay(Path(folder, name), "acme")
             assert summary["duplicate"] == summary["read"] > 2, name
     assert posts_by_keyword() == before
+
+
+def test_another_post_with_a_misfiled_ones_id_is_not_taken_for_it():
+    shutil.copyfile(Path(__file__).with_name("0.1.0") / "replayed.sqlite", "monitor.db")
+    others = [{"id": f"undated{n}", "text": f"Acme no. {n} is new"} for n in range(3)]
+    assert replay(others, "acme")["duplicate"] == 0
+    Path("reply").write_text(FILES["undated-reply"])
+    assert replay("reply", "acme")["duplicate"] == 3
+    assert (
+        replay([{"data": [o | {"date": "2027-01-01"} for o in others]}], "acme")["duplicate"] == 0
+    )

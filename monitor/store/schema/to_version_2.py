@@ -138,7 +138,10 @@ def _inherit(connection: Connection) -> None:
 
 
 def _inherit_misfiled(connection: Connection) -> None:
-    """Any reply with `data` and `meta` was filed under X. Its ids give it away."""
+    """Any reply with `data` and `meta` was filed under X. Its ids give it away.
+
+    Of an undated post that was dropped or pruned, nothing but the id is left to know it by.
+    """
     odd = "(length(post_id) not between 15 and 19 or post_id > ':') and post_id not like '%~%'"
     found = " union ".join(
         f"select post_id, created_at, {words} from {table} where source = 'x' and {odd}"
@@ -147,7 +150,6 @@ def _inherit_misfiled(connection: Connection) -> None:
     contents = {
         (xxh3_64_intdigest(f"{time or words} {post_id}".encode()) >> 1, post_id)
         for post_id, time, words in connection.execute(text(found))
-        if time or words
     }
     if rows := [{"content": c, "post_id": post_id, "source": "x"} for c, post_id in contents]:
         connection.execute(inherited.insert(), rows)

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import product
 from math import nan
 from typing import Any
 
@@ -52,21 +53,25 @@ def _adopt(connection: Connection, backend: Backend, rows: Columns, posts: Seque
     among = backend.among(inherited.c.content, [each for some in contents for each in some])
     if not (found := connection.execute(_OLD.where(among)).all()):
         return
-    by_id = {(old.content, old.post_id.partition("~")[0]): old for old in found}
+    misfiled = {old for old in found if old.source == "x" and "~" not in old.post_id}
+    by_id = {(o.content, o.post_id.partition("~")[0]): o for o in found if o not in misfiled}
     by_heir = {old.heir: old for old in found}
-    unclaimed: defaultdict[int, dict[int | None, list[Any]]] = defaultdict(dict)
+    unclaimed: defaultdict[tuple[int, bool], dict[int | None, list[Any]]] = defaultdict(dict)
     for old in sorted(found, reverse=True, key=lambda old: old.post_id):
-        if old.heir is None and _FROM_PLACE.match(old.post_id):
-            unclaimed[old.content].setdefault(old.author_hash, []).append(old)
+        if old.heir is None:
+            numbered = not (old in misfiled or _FROM_PLACE.match(old.post_id))
+            unclaimed[old.content, numbered].setdefault(old.author_hash, []).append(old)
 
     def candidates(index: int, heir: int) -> Iterator[Any]:
         yield by_heir.get(heir)
         for content in contents[index]:
             yield by_id.get((content, rows["post_id"][index].partition("~")[0]))
         author = rows["author_hash"][index]
-        for waiting in filter(None, map(unclaimed.get, contents[index])):
+        # Only a Bluesky URI outranks an id that the record had.
+        kinds = {False, posts[index].source == "bluesky"}
+        for waiting in filter(None, map(unclaimed.get, product(contents[index], kinds))):
             # Where it was read another way, its author may be too.
-            others = waiting if posts[index].former or not author else ()
+            others = waiting if posts[index].former or posts[index].misfiled or not author else ()
             for known in (author, None, *others):
                 if waiting.get(known):
                     by_heir[heir] = claims[heir] = waiting[known].pop()  # each has one heir
@@ -85,10 +90,11 @@ def _adopt(connection: Connection, backend: Backend, rows: Columns, posts: Seque
 
 def _contents(post: Post) -> Iterator[int]:
     """What schema 1 may have made of it. Its time may have gone unread."""
+    if post.misfiled:
+        for mark in (to_text(post.created_at or EPOCH), post.misfiled, None):
+            yield xxh3_64_intdigest(f"{mark} {post.post_id.partition('~')[0]}".encode()) >> 1
     if not (post.former or post.source == PLAIN_SOURCE or "~" in post.post_id):
         return
-    mark = to_text(post.created_at) if post.created_at else post.text
-    yield xxh3_64_intdigest(f"{mark} {post.post_id}".encode()) >> 1  # if it was taken for X's
     text, time = post.former or (post.text, post.created_at)
     readings: list[tuple[str, datetime | None]] = [(text, time), (text, None)]
     if text != post.text:

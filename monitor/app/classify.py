@@ -65,7 +65,7 @@ class Classifier:
             config, keywords, min_confidence=min_confidence, lang=lang, **judging
         )
         self._voters = load_voters(settings)
-        self._judge = add_referee(self._voters, settings)
+        self._judge, self._model_lang = add_referee(self._voters, settings), settings.model_lang
         as_replay = bool(keywords or lang or min_confidence is not None)
         watches = settings.watch if keywords else ()
         self._matcher = Matcher(watches, settings.lang) if as_replay else None
@@ -140,7 +140,10 @@ class Classifier:
                 for index, language in enumerate(languages)
             ]  # fmt: skip
         if self._explain:
-            explanations = list(map(self._voters.explain, read))
+            explanations = [
+                self._voters.explain(text) if is_among(language, self._model_lang) else ({}, [])
+                for text, language in zip(read, languages, strict=True)
+            ]
             cells["votes"] = [votes for votes, _ in explanations]
             cells["words"] = [dict(words) for _, words in explanations]
         return list(zip(*(cells[name] for name in self.columns), strict=True))

@@ -10,9 +10,13 @@ if TYPE_CHECKING:
     from monitor.config import Settings
     from monitor.store.database import Database
 
+NAMED = 20  # watches, in the first line
+
 
 def announce(settings: "Settings", database: "Database") -> None:
-    names = ", ".join(watch.name for watch in settings.watch) or "every post (keyword *)"
+    names = ", ".join(watch.name for watch in settings.watch[:NAMED]) or "every post (keyword *)"
+    if (more := len(settings.watch) - NAMED) > 0:
+        names += f" and {more:,} more"
     say(f"Watching {names}; threshold {settings.min_confidence:g}; database {database.name}")
 
 

@@ -92,6 +92,12 @@ def test_a_replay_skips_other_languages_until_they_are_asked_for():
     assert monitor.rescore(db="a.db", lang="any")["rescored"] == 0
 
 
+def test_the_voters_explain_nothing_of_a_post_that_they_cannot_read():
+    english, spanish = monitor.classify(["love it", TEXTS[0]], lang="any", explain=True)
+    assert english["votes"] and english["words"]
+    assert (spanish["sentiment"], spanish["votes"], spanish["words"]) == ("negative", {}, {})
+
+
 def test_evaluate_scores_each_row_in_its_language():
     rows = [{"text": text, "label": label, "lang": lang} for (lang, text), label in POSTS.items()]
     Path("labelled.json").write_text(json.dumps(rows))

@@ -48,12 +48,12 @@ class Router:
         if not others:
             return self._usual.judge(texts, languages)
         is_other = np.array([language in others for language in languages])
-        places = np.flatnonzero(~is_other), np.flatnonzero(is_other)
+        places = np.flatnonzero(~is_other).tolist(), np.flatnonzero(is_other).tolist()
         parts = [
             judge.judge([texts[at] for at in own], [languages[at] for at in own])
             for judge, own in zip((self._usual, self._other), places, strict=True)
         ]
-        back = np.concatenate(places).argsort()
+        back = np.argsort(places[0] + places[1])
         labels, confidence, chances, models = (
             np.concatenate(column)[back] for column in zip(*parts, strict=True)
         )

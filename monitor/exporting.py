@@ -4,6 +4,7 @@ import csv
 import io
 import logging
 import pickle
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
@@ -42,14 +43,21 @@ def render(form: str, columns: Sequence[str], pages: Pages) -> Iterator[bytes]:
     """Streams the text formats. The others are built on disk, and come once all rows are in."""
     if form == "csv":
         return (for_csv(map(cells_of, page)).encode() for page in chain([[columns]], pages))
+    columns = columns if form == "xlsx" else distinct(columns)
     if form == "jsonl":
         return _jsonl(columns, pages)
     rows = map(cells_of, chain.from_iterable(pages))
     return _built(partial({"xlsx": _workbook, "parquet": _parquet}[form], columns, rows))
 
 
-def as_own_csv(columns: Sequence[str], pages: Pages, separator: str) -> Iterator[bytes]:
-    """For giving users their own CSV file back, with no cell altered."""
+def as_own_csv(
+    columns: Sequence[str], pages: Pages, separator: str, marked: bool
+) -> Iterator[bytes]:
+    """For giving users their own CSV file back, with no cell altered.
+
+    Unless it is `marked` as UTF-8, Excel garbles its accents.
+    """
+    yield BOM_UTF8 * marked
     for page in chain([[columns]], pages):
         csv.writer(lines := io.StringIO(), delimiter=separator).writerows(map(cells_of, page))
         yield lines.getvalue().encode(errors="surrogateescape")
@@ -81,6 +89,18 @@ def save(chunks: Iterable[bytes], path: Path) -> None:
 def paged(rows: Iterable[T], size: int = PAGE_ROWS) -> Iterator[list[T]]:
     remaining = iter(rows)
     return iter(lambda: list(islice(remaining, size)), [])
+
+
+def distinct(columns: Sequence[str]) -> list[str]:
+    """For use as keys: a second `note` becomes `note.1`, as in pandas."""
+    names: dict[str, int] = {}
+    for name in columns:
+        key = name
+        while key in names:
+            names[name] += 1
+            key = f"{name}.{names[name]}"
+        names[key] = 0
+    return list(names)
 
 
 def cells_of(row: Row) -> Iterable[object]:

@@ -10,6 +10,7 @@ from typing import Any
 from monitor.app.scoring import add_referee, load_voters
 from monitor.config import load_settings
 from monitor.errors import UsageError
+from monitor.exporting import distinct
 from monitor.formats.fields import USUAL_NAMES, normalise
 from monitor.languages import is_among
 from monitor.matching import Matcher, tell_languages
@@ -42,7 +43,8 @@ def classify(
         (rows,) = classifier.pages([_listed(texts)])
         return [dict(zip(classifier.columns, row, strict=False)) for row in rows]
     with classifier.table(file, text_field, encoding, sheet) as table:
-        return [dict(zip(table.columns, row, strict=True)) for page in table.pages for row in page]
+        keys = distinct(table.columns)
+        return [dict(zip(keys, row, strict=True)) for page in table.pages for row in page]
 
 
 class Classifier:

@@ -25,6 +25,7 @@ commands = typer.Typer()
 log = logging.getLogger(__name__)
 
 _CSV = {";": ";"}  # Excel in much of Europe opens no other
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _FILE_NAME = re.compile(r"(?!http)\S+\.(csv|tsv|xlsx?|ods|parquet|jsonl?|ndjson)(\.gz)?", re.I)
 
 
@@ -82,8 +83,10 @@ def classify(
         if explain and form is not OutputFormat.JSONL:
             at = len(columns) - (3 if file else 4)
             pages = ([(*r[:at], *_in_words(*r[at:])) for r in page] for page in pages)
-        if output and separator and form is OutputFormat.CSV:
-            save(as_own_csv(columns, pages, separator), output)
+        if file and output and separator and form is OutputFormat.CSV:
+            with file.open("rb") as own:
+                marked = own.read(3).startswith(_MARKS) or encoding not in (None, "utf-8")
+            save(as_own_csv(columns, pages, separator, marked), output)
         else:
             write_pages(columns, pages, form, output)
 

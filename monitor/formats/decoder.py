@@ -24,6 +24,7 @@ from monitor.formats.parsing import (
     Malformed,
     NotUtf8,
     Origin,
+    decoder_for,
     parse,
     unescape,
 )
@@ -38,7 +39,7 @@ _REPLY_LISTS = ("statuses", "posts", "tweets", "results", "items", "records", "d
 LISTS = (*_REPLY_LISTS, "comments", "messages", "orderedItems", "feed", "reviews", "hits")
 _WRAPPERS = {*LISTS, "thread", "parent", "post", "tweet", "replies", "chats", "list", "children"}
 # Beside one of these lists, a key of this name is a word on the whole, and not a post.
-_OUTRANKED = {"message": _REPLY_LISTS, "title": LISTS}
+OUTRANKED = {"message": _REPLY_LISTS, "title": LISTS}
 _NOTICES = frozenset(
     {"errors", "meta", "limit", "warning", "disconnect", "scrub_geo", "notFound", "blocked"}
 )
@@ -54,7 +55,7 @@ class _Shortcut(Struct):
     def take(self, records: Iterator[Any], first: int, origin: Origin) -> list[Event]:
         """An event for each record from the index `first` on, until one is refused."""
         run: list[Any] = []
-        parsed = map(msgspec.json.Decoder(self.record).decode, records)
+        parsed = map(decoder_for(self.record).decode, records)
         with suppress(TypeError, *FAILURES):  # `extend` keeps what came before the failure
             run.extend(parsed if isinstance(self.convert, Plain) else map(self.convert, parsed))
         if run and isinstance(self.convert, Plain):
@@ -125,7 +126,7 @@ class Decoder:
         if found := self._plain(keys, export, x_like):
             columns = found[0].columns
             text = columns.places["text"][0]
-            rivals = map(values.get, _OUTRANKED.get(columns.name_of("text"), ()))
+            rivals = map(values.get, OUTRANKED.get(columns.name_of("text"), ()))
             is_wrapper = keys[text.index] in _WRAPPERS and opens(values[keys[text.index]], b"{")
             in_list = text.path and isinstance(value_at(text), list)
             if not (in_list or (is_wrapper and not text.path) or any(map(opens, rivals))):
@@ -175,7 +176,7 @@ class Decoder:
         guards = plain_guards(self._formats, set(keys), x_like)
         if "time" not in columns.places:  # a later record may have one there
             guards |= dict.fromkeys(filter(is_time_name, nulls))
-        guards |= dict.fromkeys(_OUTRANKED.get(columns.name_of("text"), ()), SCALAR)
+        guards |= dict.fromkeys(OUTRANKED.get(columns.name_of("text"), ()), SCALAR)
         if columns.name_of("text") in _WRAPPERS and not columns.places["text"][0].path:
             guards[keys[columns.places["text"][0].index]] = SCALAR
         plain = Plain(columns)

@@ -26,7 +26,7 @@ EXPORTS: dict[str, dict[str, str]] = _TABLE["known"]
 USUAL_NAMES = {role: tuple(map(normalise, all.split())) for role, all in _TABLE["usual"].items()}
 NAMED_ROLES = ("text", "id", "time", "author", "lang", "url")
 KNOWN_NAMES = frozenset(chain(*(USUAL_NAMES[role] for role in (*NAMED_ROLES, "title", "source"))))
-_OF_A_REPLY = ("commentid", "parentid", "videoid", "linkid")  # a title is then its parent's
+_OF_A_POST = ("post", "submission", "self")  # how names start that set a post apart from a reply
 
 
 class Fields(Struct, frozen=True):
@@ -99,8 +99,7 @@ class Columns:
             found = [Place(index) for name in names for index in self._indexes.get(name, ())]
             places[role] = found[:1]
             self.decisive.update(place.index for place in found[: len(found) > 1])
-        if self.find("full_text"):
-            places["text"] += self.find("text")
+        places["text"] += self.find("text" if self.find("full_text") else "selftext")
         for role, paths in EXPORTS.get(export, {}).items():
             if role not in ("has", "platform", "markup") and not (role == "text" and places[role]):
                 found = [place for name in paths.split() for place in self.find(name)]
@@ -109,8 +108,9 @@ class Columns:
             numbered = name.isdecimal() and not self.nested and 0 < int(name) <= len(self.keys)
             places[role] = self.find(name) if name else []
             places[role] = places[role] or ([Place(int(name) - 1)] if numbered else [])
-        is_reply = "comment" in self.name_of("text") or any(map(self.find, _OF_A_REPLY))
-        if fields.text_field or (places["text"] and is_reply):
+        text, title = self.name_of("text"), self.name_of("title")
+        of_another = title.startswith(_OF_A_POST) and not text.startswith(_OF_A_POST)
+        if fields.text_field or "comment" in text or (text and of_another):
             places["title"] = []
         if not places["text"]:
             places["text"], places["title"] = places["title"], []

@@ -29,9 +29,9 @@ _LONE_SURROGATE = re.compile(
 )
 _COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?(?:E\+?\d\d?)?)([KM]?)")
 _THOUSANDS = re.compile(r"[,.'\s](?=\d{3}\b)")
-_NO_WORDS = ("[deleted]", "[removed]", "Comment", "")  # Reddit's, and its scrapers'
+_NO_WORDS = {"[deleted]", "[removed]", "Comment", "", "NA", "N/A", "NaN", "nan", "None", "null"}
 
-_decoder_for: Callable[[Any], Any] = lru_cache(1024)(msgspec.json.Decoder)
+decoder_for: Callable[[Any], Any] = lru_cache(1024)(msgspec.json.Decoder)
 
 
 class Malformed(ValueError):
@@ -65,7 +65,7 @@ class Origin(msgspec.Struct):
 def parse(kind: type[T], record: Json) -> T:
     """Raises Malformed and nothing else."""
     try:
-        return cast("T", _decoder_for(kind).decode(record))
+        return cast("T", decoder_for(kind).decode(record))
     except RecursionError:
         raise Malformed("JSON nested too deeply") from None
     except FAILURES as error:

@@ -32,7 +32,7 @@ _BLUESKY_URI = re.compile(r"at://([^/]+)/app\.bsky\.feed\.post/([^/]+)")
 _ACTOR = re.compile(r"https://([^/]+)/users/([^/]+)$")
 _CLOCK = re.compile(r"\s*\d\d?:")
 _MIDNIGHT = re.compile(r"[T ]0?0:00(?::00(?:\.0+)?)?$")
-_LANGUAGES = re.compile(r"[^\s\[\]'\",;|]+")
+_LANGUAGES = re.compile(r"\b(?!c\(|character\()[^\W\d][^\s\[\]{}()'\",;|]*")
 _HANDLE_KEYS = ("username", "screen_name", "handle", "acct", "name", "id")
 _NO = frozenset({"false", "0", "0.0", "no", "n", "f", "[]", "{}"})
 
@@ -88,7 +88,9 @@ class Plain:
         columns = {role: _column(rows, *found) for role, found in self.columns.places.items()}
         bodies = columns["text"]
         if titles := columns.get("title"):
-            columns["text"] = list(map(with_title, titles, bodies))
+            replies = map(_flag, columns.get("parent") or repeat(None))
+            own = (None if reply else title for title, reply in zip(titles, replies, strict=False))
+            columns["text"] = list(map(with_title, own, bodies))
         if clocks := columns.get("clock"):
             columns["time"] = list(map(_join, columns["time"], clocks))
         faults = dict(rows.broken) if isinstance(rows, Rows) else {}
@@ -104,6 +106,7 @@ class Plain:
         html = self._markup == "html"
         texts = read("text", _visible) if html else read("text", _text, _if_filled)
         ids = read("id", identity.exact_id, _if_digits)
+        all_named = all(ids)
         if_iso = None if origin.times.pattern else parse_utc_times
         times = read("time", partial(read_time, times=origin.times), if_iso)
         authors, links = read("author", _author, _if_filled), read("url", _link, _if_filled)
@@ -115,13 +118,13 @@ class Plain:
                 setattr(post, role, value)
         for post, body in zip(events, bodies if titles or self._handles else (), strict=False):
             post.former = (body, post.created_at) if body and isinstance(body, str) else None
-        if not (origin.copies or all(ids)):
+        if not (origin.copies or all_named):
             for number, post in enumerate(events, origin.count + 1):
                 post.post_id = post.post_id or f"{origin.id_prefix}{number:010}"
         posts = [post for n, post in enumerate(events) if n not in faults] if faults else events
         if not self._ours:
             self._finish(posts, "source" in columns, "at://" in "".join(filter(None, ids)))
-        if origin.copies and not all(ids):
+        if origin.copies and not all_named:
             for post in posts if "url" in columns and self.columns.links_are_ids else ():
                 if not post.post_id:
                     identity.name_by_link(post)
@@ -144,13 +147,17 @@ class Plain:
             elif post.source != PLAIN_SOURCE and not post.post_id:
                 post.former = post.former or (post.text, post.created_at)
             identity.qualify(post)
-        for post in [p for p in posts if "&" in (t := p.text) or "<" in t or "\\" in t]:
+        for post in [  # one quick pass finds the few that need a closer look
+            p
+            for p in posts
+            if ";" in (t := p.text) or "<" in t or "\\" in t or p.repost or t[0] == "R"
+        ]:
             if not self._markup and post.source != "bluesky":
                 typed = as_typed(post.text, in_table=not self.columns.nested)
                 if typed and typed != post.text:
                     post.former, post.text = post.former or (post.text, post.created_at), typed
-        for post in [post for post in posts if post.repost or post.text[:4] == "RT @"]:
-            post.repost, post.likes, post.reposts = True, None, None  # those are the original's
+            if post.repost or post.text.startswith("RT @"):
+                post.repost, post.likes, post.reposts = True, None, None  # those are the original's
 
     def _platform(self, source: object) -> str:
         """Outside our own exports, a column of that name more often holds `Twitter for iPhone`."""
@@ -245,7 +252,7 @@ def _link(value: object) -> str | None:
 
 
 def _language(value: object) -> str | None:
-    """A table spells a list of them as `['en', 'de']` or `en,de`."""
+    """A table spells a list of them as `['en', 'de']`, `en,de`, `{en,de}`, or `c("en")`."""
     if isinstance(value, str):
         value = [] if is_missing(value) else _LANGUAGES.findall(value)
     return one_language(list(value) if isinstance(value, dict) else value)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Sequence
 
 from monitor.errors import MonitorError
-from monitor.formats.fields import Columns, Fields, Place, list_names, normalise
+from monitor.formats.fields import USUAL_NAMES, Columns, Fields, Place, list_names, normalise
 from monitor.times import is_missing, looks_like_time
 
 _TIME_NAME = re.compile("date|time|created|publish|posted|utc|epoch|when|^ts$|at$")
 _NOT_WHEN_POSTED = re.compile("user|author|account|join|birth|dob|scrap|collect|retriev|crawl")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[AP]M)?$", re.I)
+_LABEL = re.compile(r"[!-~]+")
 _COLUMNS_SHOWN = 40
 
 log = logging.getLogger(__name__)
@@ -23,14 +24,16 @@ def survey(name: str, columns: Columns, fields: Fields, rows: Sequence[list[str]
     times = [n for n, key in enumerate(keys) if holds_times(key, samples[n])]
     taken = {place.index for found in places.values() for place in found}.union(times)
     prose = [n for n, values in enumerate(samples) if n not in taken and _is_prose(values)]
+    if "text" in places and not (fields.text_field or columns.export.startswith("monitor")):
+        _pass_over_label(columns, samples, prose)
     if fields.guess and not fields.text_field and len(prose) == 1 and keys[0] != "1":
-        if columns.name_of("text") == "title":
+        if columns.name_of("text") in USUAL_NAMES["title"]:
             places["title"] = places.pop("text")
         places.setdefault("text", [Place(prose[0])])
     needed = {"text": "text", "time": "time" if fields.time_format and not times else ""}
     for role, field in (needed | fields.named()).items():
         if field and role not in places:
-            raise NoColumn(
+            raise NoPosts(
                 f"{name} has no {field} column among {_show(keys, samples, range(len(keys)))}: "
                 f"give the name or the number of the right one to --{role}-field"
             )
@@ -51,8 +54,18 @@ def survey(name: str, columns: Columns, fields: Fields, rows: Sequence[list[str]
     columns.links_are_ids = len(set(linked)) == len(linked)  # else they lead to a thread or a page
 
 
-class NoColumn(MonitorError):
-    """The table may be no feed at all."""
+def _pass_over_label(columns: Columns, samples: Sequence[list[str]], prose: Sequence[int]) -> None:
+    """A column named `comment` may hold a count, and one named `content` the word `photo`."""
+    cells = samples[columns.places["text"][0].index]
+    named = [n for n in prose if normalise(columns.keys[n]) in USUAL_NAMES["text"]]
+    if named and cells and all(map(_LABEL.fullmatch, cells)):
+        columns.places["text"] = [Place(named[0])]
+    elif prose and cells and all(map(str.isdigit, cells)):
+        del columns.places["text"]
+
+
+class NoPosts(MonitorError):
+    """The file is not a feed, or nothing in it is a post."""
 
 
 def is_time_name(key: str) -> bool:

@@ -58,5 +58,25 @@ def test_a_table_keeps_its_rows_columns_and_types(form):
     assert [row["sentiment"] for row in found] == ["positive", None, "negative"]
 
 
+def test_columns_with_no_name_or_the_same_name_come_back_and_so_does_excels_mark(monitor):
+    Path("in.csv").write_text('\ufefftext,n,n,,\nCafé,1,2,3,4\nb,5,6\n"c, d",1,2,3,4,5\n')
+    cells = [["Café", *"1234"], ["b", *"56", "", ""], ["c, d", *"123", "4,5"]]
+    rows = classify(file="in.csv")
+    assert list(rows[0])[:5] == ["text", "n", "n.1", "", ".1"]
+    assert [list(row.values())[:5] for row in rows] == cells
+    monitor("classify", "--file", "in.csv", "--output", "out.csv")
+    assert Path("out.csv").read_text().startswith("\ufefftext,n,n,,,sentiment")
+    assert json.loads(b"".join(render("jsonl", ["n", "n"], [[[1, 2]]]))) == {"n": 1, "n.1": 2}
+
+
+def test_no_post_of_a_json_reply_is_left_out():
+    one, two = {"text": "a"}, {"text": "b"}
+    Path("in").write_text(json.dumps({"message": "ok", "posts": [one], "comments": [two]}))
+    assert [row["text"] for row in classify(file="in")] == ["a", "b"]
+    Path("in").write_text(json.dumps({"thread": {"post": one, "replies": [{"post": two}]}}))
+    with pytest.raises(MonitorError, match="nested"):
+        classify(file="in")
+
+
 def test_a_files_name_is_not_scored(monitor):
     assert "classify --file posts.csv" in monitor("classify", "posts.csv", status=2).stderr

@@ -68,7 +68,7 @@ def test_small_ids_beside_an_author_id_do_not_make_a_post_from_x():
 
 @pytest.mark.parametrize("item", [{"id": "1", "text": "a"}, {"id": 1, "content": "a"}])
 def test_data_beside_a_meta_of_another_program_is_no_page_from_x(item):
-    assert decode({"data": [item], "meta": {"page": 1}}) == Post("file", "1", "a")
+    assert decode({"data": [item], "meta": {"page": 1}}) == Post("file", "1", "a", misfiled="a")
 
 
 @pytest.mark.parametrize("field", ["chat.rooms.said.body.words", "body.words"])

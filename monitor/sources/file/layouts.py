@@ -6,9 +6,8 @@ from collections.abc import Collection
 from io import BytesIO
 from itertools import islice
 
-from monitor.errors import MonitorError
 from monitor.formats.fields import Columns, Fields
-from monitor.formats.survey import describe, survey
+from monitor.formats.survey import NoPosts, describe, survey
 from monitor.sources.file.header import find_table, likeliest_table
 from monitor.sources.file.json_layouts import LIST_OPENING, JsonArray, JsonLines
 from monitor.sources.file.scanner import MAX_RECORD_BYTES, Layout, Scanner
@@ -29,10 +28,6 @@ _CONTAINERS = {
 _SURVEYED_ROWS = 200
 
 log = logging.getLogger(__name__)
-
-
-class NoPosts(MonitorError):
-    """The file is not a feed, or nothing in it is a post."""
 
 
 def find_layout(scanner: Scanner, wanted: Collection[str], patient: bool = True) -> Layout | None:

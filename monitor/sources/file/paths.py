@@ -13,9 +13,8 @@ from typing import Literal
 from msgspec.structs import replace
 
 from monitor.errors import MonitorError
-from monitor.formats.survey import NoColumn
+from monitor.formats.survey import NoPosts
 from monitor.records import Batch
-from monitor.sources.file.layouts import NoPosts
 from monitor.sources.file.options import FileOptions
 from monitor.sources.file.pacing import pace
 from monitor.sources.file.reader import read_file, stamp_of
@@ -112,7 +111,7 @@ class _Files:
                 self._found_feed |= batch is not None
                 yield batch
         except MonitorError as error:
-            passed_over = isinstance(error, NoPosts | NoColumn) and promise == "maybe"
+            passed_over = isinstance(error, NoPosts) and promise == "maybe"
             if not passed_over:
                 self._failures[path] = error
             # A followed file is tried again whenever it changes, and may fail alike each time.

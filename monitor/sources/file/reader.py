@@ -23,8 +23,9 @@ from monitor.formats.decoder import Decoder
 from monitor.formats.identity import Copies
 from monitor.formats.parsing import Malformed, Misread, NotUtf8, Origin
 from monitor.formats.plain import Plain, Rows
+from monitor.formats.survey import NoPosts
 from monitor.records import Batch, Checkpoint, Event, Outcome, Skipped
-from monitor.sources.file.layouts import NoPosts, find_columns, find_layout
+from monitor.sources.file.layouts import find_columns, find_layout
 from monitor.sources.file.options import FileOptions
 from monitor.sources.file.scanner import Layout, Mark, Scanner
 from monitor.sources.file.streams import display_name, is_pipe, open_blocks

@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from monitor.escaping import unguard_cell
@@ -29,7 +29,7 @@ class Table:
     separator: str
     padded: bool = False  # a space follows each separator
     start: int = 0
-    unnamed: int = 0  # columns after the last name
+    unnamed: int = 0  # cells that a row may have past the last name or, below zero, may lack
     text: int = 0  # the column whose cells are long: a row with a long cell is surely data
     above: dict[int, list[str]] = field(default_factory=dict)  # rows over the header, by line
     by_line = True
@@ -41,6 +41,10 @@ class Table:
     @cached_property
     def exported(self) -> bool:
         return is_export(self.names)
+
+    def in_full(self) -> "Table":
+        """With the columns after the last name."""
+        return replace(self, names=self.names + [""] * self.unnamed, unnamed=-self.unnamed)
 
     def above_header(self) -> Rows:
         """A sheet that was sorted with its header in it."""
@@ -137,6 +141,8 @@ class Table:
     def _fit(self, cells: list[str]) -> bool:
         """Drops the cells past the last name, if they are empty or the header has room for them."""
         width = len(self.names)
+        if len(cells) >= width + self.unnamed:
+            cells += [""] * (width - len(cells))
         if len(cells) == width + self.unnamed or _is_empty(cells[width:]):
             del cells[width:]
         return len(cells) == width or _is_empty(cells)
@@ -148,17 +154,17 @@ class Table:
 
     def _salvage(self, line: str) -> Row:
         """Reads a line alone. Many programs write quotes as they are, above all between tabs."""
-        problem = "a quote inside a quoted cell is not doubled"
+        problem, parsed = "a quote inside a quoted cell is not doubled", list[str]()
         for spelling in (line, line.replace('\\"', '""')):  # as Spark, MySQL and R escape a quote
             with suppress(csv.Error):
-                if self._fit(cells := next(self._reader([spelling]))):
-                    return cells
+                if self._fit(parsed := next(self._reader([spelling]))):
+                    return parsed
                 width = len(self.names)
-                problem = f"{len(cells)} cells where the header has {width}: is a cell not quoted?"
+                problem = f"{len(parsed)} cells where the header has {width}: is a cell not quoted?"
         cells = line.rstrip("\r\n").split(self.separator)
         if self.separator not in ("\t", NO_SEPARATOR) and line.count('"') % 2:
             return _broken(Malformed("a quoted cell is not closed"), cells)
-        return cells if self._fit(cells) else _broken(Malformed(problem), cells)
+        return cells if self._fit(cells) else _broken(Malformed(problem), parsed or cells)
 
 
 def _broken(fault: Malformed, cells: Sequence[str]) -> Malformed:

@@ -13,7 +13,7 @@ from msgspec import Raw, Struct
 
 from monitor.errors import MonitorError
 from monitor.exporting import paged
-from monitor.formats.decoder import LISTS, Decoder, open_object, opens
+from monitor.formats.decoder import LISTS, OUTRANKED, Decoder, open_object, opens
 from monitor.formats.fields import USUAL_NAMES, normalise
 from monitor.formats.parsing import Malformed, Origin, parse
 from monitor.formats.plain import Plain, Rows
@@ -56,12 +56,14 @@ def open_sheet(path: str, options: FileOptions) -> Iterator[Sheet]:
             decode = Decoder(options).decode_all
             with _opened(path, options, options.text_names()) as again:
                 rows = (
-                    (list(map(values.get, keys)), decode([record], origin)[0])
-                    for _, values, record in _records(*again)
+                    (list(map(values.get, keys)), _only(decode([record], origin), f"{name}:{line}"))
+                    for line, values, record in _records(*again)
                 )
                 yield Sheet(keys, paged(rows))
             return
-        plain, width = Plain(find_columns(scanner, layout, options)), len(layout.names)
+        plain = Plain(find_columns(scanner, layout, options))
+        layout = layout.in_full()
+        width = len(layout.names)
         pages: Iterator[Sequence[Any]] = (rows for rows, _ in filter(None, scanner.chunks(layout)))
         separator = "" if layout.exported else layout.separator
         with Path(path).open("rb") as file:
@@ -111,7 +113,15 @@ def _records(scanner: Scanner, layout: Layout) -> Iterator[tuple[int, dict[str, 
 
 
 def _items(record: bytes, values: dict[str, Raw]) -> Sequence[bytes | Raw]:
-    """An object with no text may hold the list of records."""
-    lists = [values[key] for key in LISTS if opens(values.get(key))]
-    has_text = any(normalise(key) in USUAL_NAMES["text"] for key in values)
-    return [record] if has_text or not lists else parse(list[Raw], lists[0])
+    """An object with no text may hold lists of records."""
+    lists = {key: value for key, value in values.items() if key in LISTS and opens(value)}
+    texts = (name for name in map(normalise, values) if name in USUAL_NAMES["text"])
+    if not lists or any(lists.keys().isdisjoint(OUTRANKED.get(name, ())) for name in texts):
+        return [record]
+    return [item for value in lists.values() for item in parse(list[Raw], value)]
+
+
+def _only(events: list[Event], place: str) -> Event:
+    if len(events) > 1:
+        raise MonitorError(f"{place}: its posts are nested, not rows: replay it, then use `query`")
+    return events[0]

@@ -46,6 +46,11 @@ TABLES = {
     "a spreadsheet": f"id,name,text,tweet_created\n1,cy,{TEXT},25-03-2027 8.30",
     "no usual name": f"Nr;Kommentar;Datum;Author\n1;{TEXT};25.03.2027 08:30;cy",
     "a day and an hour": f"Tweet,Day,Hour,Scraped,User\n{TEXT},25/03/2027,8:30,{ISO},cy",
+    "Play Console": "Reviewer Language,Review Submit Date and Time,Review Last Update Date and Time"
+    f",Review Title,Review Text,Developer Reply Text,User\nen,{ISO},2027-04-01,,{TEXT},Sorry,cy",
+    "a kind as content": f"content,message,date,user\nphoto,{TEXT},{ISO},cy",
+    "a count as comment": f"comment,description,date,user\n12,{TEXT},{ISO},cy",
+    "an id as tweet": f"tweet,body,date,user\n{X_ID},{TEXT},{ISO},cy",
     "titles alone": f",title,author,likes,Zeit\n0,{TEXT},cy,5,{ISO}",
 }
 VIEW = {
@@ -70,6 +75,9 @@ DOCUMENTS = {
     "bluesky search": {"posts": [VIEW], "cursor": "1"},
     "bluesky feed": {"feed": [{"post": VIEW, "reply": {"parent": VIEW}}]},
     "bluesky thread": {"thread": {"replies": [{"post": VIEW, "replies": []}]}},
+    "bluesky records": {
+        "records": [{"uri": URI, "cid": "b", "user": "cy", "value": VIEW["record"]}]
+    },
     "mastodon archive": {"orderedItems": [{"actor": "cy", "published": ISO, "object": NOTE}]},
     "x by Zeeschuimer": CAPTURE | {"data": TWEET},
     "x by Zeeschuimer, with limits": CAPTURE | {"data": {"tweet": TWEET}},
@@ -159,6 +167,9 @@ RAW = "&amp; <br> \\n."
     [
         table(["text", "langs"], [RAW, "[]"]),
         table(["text", "uri"], [RAW, URI]),
+        table(["uri", "cid", "text"], ["3a", "b", RAW]),
+        table(["Review Submit Date and Time", "Review Text"], [ISO, RAW]).encode("utf-16"),
+        json.dumps({"channel_id": "2", "timestamp": ISO, "content": RAW}),
         table(["text", "platform"], [RAW, "Bluesky"]),
         json.dumps(VIEW | {"record": {"text": RAW}}),
         json.dumps(CHAT[0] | {"text": RAW}),
@@ -176,6 +187,13 @@ def test_a_platforms_plain_text_is_left_as_it_is(content):
         ("title,selftext", "Loud,[removed]", "Loud"),
         ("Review Title,Review Text", "Loud,", "Loud"),
         ("title,description", "Loud,It hums all night", "Loud\n\nIt hums all night"),
+        ("title,body", "Loud,NaN", "Loud"),
+        ("Post Title,Post Text", "Loud,It hums", "Loud\n\nIt hums"),
+        ("submission_title,selftext", "Loud,", "Loud"),
+        ("headline,story", "Loud,It hums all night", "Loud\n\nIt hums all night"),
+        ("title,selftext,body,parent_id", "Loud,It hums,,", "Loud\n\nIt hums"),
+        ("title,selftext,body,parent_id", "Loud,,So it is,t3_a", "So it is"),
+        ("post_title,body", "A post,It hums", "It hums"),
         ("title,comment", "A video,It hums", "It hums"),
         ("video_id,title,text", "v,A video,It hums", "It hums"),
     ],
@@ -191,6 +209,9 @@ def test_a_posts_own_title_joins_its_body(header, row, text):
         ("[]", None),
         ('["de", "en"]', "en"),
         ("de,en", "en"),
+        ("{en,de}", "en"),
+        ('c("pt-BR", "fr")', "pt-BR"),
+        ("character(0)", None),
         ("['de' 'fr']", "de"),
     ],
 )

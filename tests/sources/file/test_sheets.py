@@ -62,11 +62,19 @@ def test_parquet_keeps_long_ids_times_lists_and_objects():
     assert read("feed", saved=saved) == []
 
 
+@pytest.mark.parametrize("name", ["mentions.ods", "mentions.xls", "mentions.xlsb"])
+def test_other_kinds_of_workbook_are_read(name):
+    first, second = read(Path(__file__).with_name(name))
+    assert first == Post("file", "7", "Café, so loud\nall night", START, "al")
+    assert (second.post_id, second.text, second.created_at) == ("8", "Quiet", None)
+
+
+@pytest.mark.parametrize("last", ["sentiment", "label"])  # from `query`, and from `audit`
 @pytest.mark.parametrize("form", ["xlsx", "parquet"])
-def test_our_own_export_comes_back_exactly(form):
+def test_our_own_export_comes_back_exactly(form, last):
     text = "'=a &amp; \\x41\r\n\x1b"
     rows = [["*", "x", "007", "neutral", text]]
-    content = b"".join(render(form, ["keyword", "source", "post_id", "sentiment", "text"], [rows]))
+    content = b"".join(render(form, ["keyword", "source", "post_id", last, "text"], [rows]))
     assert read_bytes(content) == [Post("x", "007", text)]
     with pytest.raises(MonitorError, match=r"cannot be read|cut off"):
         read_bytes(content[:-30])

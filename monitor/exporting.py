@@ -59,8 +59,12 @@ def as_own_csv(
     """
     yield BOM_UTF8 * marked
     for page in chain([[columns]], pages):
-        csv.writer(lines := io.StringIO(), delimiter=separator).writerows(map(cells_of, page))
-        yield lines.getvalue().encode(errors="surrogateescape")
+        yield csv_bytes(map(cells_of, page), separator)
+
+
+def csv_bytes(rows: Iterable[Iterable[object]], separator: str = ",") -> bytes:
+    csv.writer(lines := io.StringIO(), delimiter=separator).writerows(rows)
+    return lines.getvalue().encode(errors="surrogateescape")
 
 
 def save(chunks: Iterable[bytes], path: Path) -> None:

@@ -12,6 +12,7 @@ from monitor.records import Event
 
 SCALAR = str | int | float | bool | None
 _ID_WITH_NO_TIME = int | float | Annotated[str, msgspec.Meta(pattern=r"^\d{0,14}$|\D")] | None
+_FLAT_CLUES = {"author_id": int | None, "__twarc": None} | dict.fromkeys(x.MARKS)
 
 
 class Format(Struct, frozen=True, eq=False):
@@ -32,11 +33,6 @@ class Format(Struct, frozen=True, eq=False):
         return all(f.encode_name in keys for f in msgspec.structs.fields(self.record) if f.required)
 
 
-_FLAT_CLUES = [
-    "__twarc",
-    *("edit_history_tweet_ids", "referenced_tweets", "note_tweet"),
-    *("edit_history_post_ids", "referenced_posts", "note_post"),
-]
 FORMATS = (
     Format(x.Line, x.from_line, {"data": SCALAR}),
     Format(bluesky.EventV1, bluesky.from_v1, {"time_us": None}),
@@ -47,7 +43,7 @@ FORMATS = (
     Format(x_legacy.Status, x_legacy.from_status, {"id_str": None}, ("user", "full_text")),
     Format(x_legacy.ArchiveEntry, x_legacy.from_archive, {"tweet": SCALAR}),
     Format(x_legacy.DeleteNotice, x_legacy.from_delete_notice, {"delete": SCALAR}),
-    Format(x.FlatTweet, x.from_flat, {"author_id": int | None} | dict.fromkeys(_FLAT_CLUES)),
+    Format(x.FlatTweet, x.from_flat, _FLAT_CLUES),
 )
 
 

@@ -218,8 +218,8 @@ def _join(date: object, clock: object) -> object:
 
 def _text(text: object) -> str:
     """Telegram gives a styled text as a list of pieces, and Instagram a caption as an object."""
-    if isinstance(text, list | dict):
-        pieces: list[Any] = [p.get("text") if isinstance(p, dict) else p for p in _listed(text)]
+    if isinstance(listed := [text] if isinstance(text, dict) else text, list):
+        pieces: list[Any] = [p.get("text") if isinstance(p, dict) else p for p in listed]
         text = "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else text
     if isinstance(text, str) and text.strip():
         return text
@@ -231,10 +231,6 @@ def _text(text: object) -> str:
             "or from pandas save with orient='records'"
         )
     raise Malformed(f"the text is not a string: {str(text)[:40]}")
-
-
-def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _visible(html: object) -> str:

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Raw, Struct, field
@@ -26,6 +27,11 @@ LINK = "https://x.com/i/status/"
 _ID_EPOCH_MS = 1_288_834_974_657
 _X_META = re.compile(rb'"(result_count|newest_id|total_tweet_count)"')
 _FIRST_TIMED_ID = 10**14  # ids were a plain count until November 2010
+MARKS = (  # keys that no plain record has
+    *("edit_history_tweet_ids", "referenced_tweets", "note_tweet"),
+    *("edit_history_post_ids", "referenced_posts", "note_post"),
+)
+_marks_of = attrgetter(*MARKS)
 
 
 class Metrics(Struct, gc=False):
@@ -82,16 +88,8 @@ class FlatTweet(Tweet, gc=False):
     twarc: Raw = field(default=Raw(), name="__twarc")
 
     def __post_init__(self) -> None:
-        if not (
-            self.twarc
-            or self.edit_history_tweet_ids
-            or self.edit_history_post_ids
-            or self.referenced_tweets
-            or self.referenced_posts
-            or self.note_tweet
-            or self.note_post
-            or (self.author_id and (self.author or time_of(self.id)))
-        ):
+        marked = self.twarc or any(_marks_of(self))
+        if not (marked or (self.author_id and (self.author or time_of(self.id)))):
             raise ValueError("nothing marks it as a post from X")
 
 

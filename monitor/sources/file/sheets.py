@@ -1,6 +1,5 @@
 """Workbooks and Parquet files. A small one can unpack to any size, so a process apart reads it."""
 
-import csv
 import io
 import logging
 import os
@@ -17,7 +16,7 @@ from typing import Any
 
 from monitor.errors import MonitorError
 from monitor.escaping import for_csv
-from monitor.exporting import load_pyarrow, paged
+from monitor.exporting import csv_bytes, load_pyarrow, paged
 from monitor.formats.fields import USUAL_NAMES, is_export, normalise
 
 MAX_UNPACKED = 1 << 30  # bytes of a workbook's XML
@@ -75,8 +74,7 @@ def unpack() -> None:
                     pickle.dump(page, out)
                     continue
                 ours = is_export(list(map(str, page[0]))) if ours is None else ours
-                csv.writer(text := io.StringIO()).writerows(page)
-                pickle.dump((for_csv(page) if ours else text.getvalue()).encode(), out)
+                pickle.dump(for_csv(page).encode() if ours else csv_bytes(page), out)
     except MemoryError:
         return
     except Exception as error:  # each library has classes of its own

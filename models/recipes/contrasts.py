@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from itertools import product
 
 from models.recipes.drills import NEGATIVE, PEOPLE, POSITIVE, Drill, Pick
 from monitor.records import MASK
@@ -54,6 +55,19 @@ PLEASURES = (
     "flying with you", "waking up to fresh coffee", "spending Christmas at your hotel",
 )  # fmt: skip
 CODAS = "", "", "", ".", "!", ". Great stuff", ". Keep it up", ". Top service", ". Made my day"
+EVENTS = (
+    "picked up my {}", "my {} order came", "opened the {} app", "trying {} again", "{} tonight",
+    "bought a {}", "got a letter from {}", "new {} just arrived", "finally have {}", "using {}",
+    "saw the {} news", "switched to {}", "{} delivered", "first week of {}", "got the {} update",
+)  # fmt: skip
+SMILES = ":)", ":-)", ":D", "<3", "😊", "😍", "👍", "🎉"
+FROWNS = ":(", ":(", ":-(", ":'(", "😢", "😞", "😡", "👎", "🤮", "💔"
+
+
+def faces() -> Iterator[Drill]:
+    for event, name in product(EVENTS, (MASK, MASK, "it")):
+        yield from ((f"{event.format(name)} {face}", POSITIVE) for face in SMILES)
+        yield from ((f"{event.format(name)} {face}", NEGATIVE) for face in FROWNS)
 
 
 def contrasts() -> Iterator[Drill]:

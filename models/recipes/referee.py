@@ -3,7 +3,7 @@
 import json
 import logging
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 import typer
 
-from models.recipes.contrasts import contrasts
+from models.recipes.contrasts import contrasts, faces
 from models.recipes.corpus import Row, training_sets
 from models.recipes.drills import Drill, drills
 from models.recipes.export import to_onnx
@@ -26,21 +26,26 @@ DOUBT = 0.06  # the part of a label that is spread over all three
 class Course(NamedTuple):
     rate: float
     posts: dict[str, int]  # how many of each set; one that has fewer is gone through again
-    drills: Callable[[], Iterable[Drill]]
+    drills: Sequence[Callable[[], Iterable[Drill]]]
 
 
+FEW_DRILLS = partial(drills, whole_lexicon=False)
 COURSES = [
     Course(1e-4, {
         "brands": 37_000, "bluesky": 11_000, "semeval": 21_000, "election": 13_600,
         "newsmtsc": 5500, "dong": 1000, "mams": 1500, "goemotions": 2500, "dynasent": 500,
         "tweets": 6000, "invented": 4800,
-    }, partial(drills, False)),
+    }, [FEW_DRILLS]),
     Course(3e-5, {
-        "brands": 4500, "bluesky": 1200, "semeval": 2500, "election": 1000, "newsmtsc": 400,
+        "brands": 4500, "bluesky": 1500, "semeval": 4000, "election": 1000, "newsmtsc": 400,
         "invented": 2400,
-    }, contrasts),
+    }, [FEW_DRILLS, contrasts]),
+    Course(2e-5, {
+        "brands": 1500, "bluesky": 600, "semeval": 1300, "election": 300, "newsmtsc": 200,
+        "invented": 400,
+    }, [faces]),
 ]  # fmt: skip
-TILT = (-0.08, 0, 0.04)  # log odds that it adds to every post, chosen on dev
+TILT = (-0.12, 0, 0.07)  # log odds that it adds to every post, chosen on dev
 # The share of a set's posts whose target is left in, to be read for their overall attitude.
 UNMASKED = {"brands": 0.08, "semeval": 0.5}
 
@@ -62,7 +67,8 @@ def build(data: Given, start: Given, work: Path) -> None:
             for name, count in course.posts.items()
             for lesson in lessons_of(sets[name], count, UNMASKED.get(name, 0), chance)
         ]
-        lessons += (Lesson(text, np.array(wanted), np.zeros(3)) for text, wanted in course.drills())
+        drilled = (drill for make in course.drills for drill in make())
+        lessons += (Lesson(text, np.array(wanted), np.zeros(3)) for text, wanted in drilled)
         learner.fit(lessons, course.rate, work / f"{number}.checkpoint")
     learner.weights["classifier.bias"] += np.array(TILT, np.float32)
     save(learner, work / "referee")

@@ -158,7 +158,7 @@ def test_the_whole_recipe_learns_and_goes_on_from_a_checkpoint(tmp_path, monkeyp
     start.write_bytes(to_onnx(random_weights(), config()).SerializeToString())
     monkeypatch.setattr(recipe, "ENCODER", "encoder")
     monkeypatch.setattr(recipe, "LAYERS", 2)
-    course = recipe.Course(5e-3, {"brands": 2000, "tse": 2000}, list)
+    course = recipe.Course(5e-3, {"brands": 2000, "tse": 2000}, drills=[])
     monkeypatch.setattr(recipe, "COURSES", [course])
 
     recipe.build(tmp_path, start, tmp_path / "work")

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 SHIPPED = "referee"
 VOTERS_WEIGHT = 0.2
 # A probability, and the share of votes that stands for it on the scale of `min_confidence`.
-# The middle point was chosen on development data: there 0.8 keeps more posts than it does of the
+# The middle point was chosen on development data: there 0.8 keeps as many posts as it does of the
 # vote alone, and a greater share of them are right.
-PROBABILITIES = (1 / 3, 0.62, 1.0)
+PROBABILITIES = (1 / 3, 0.55, 1.0)
 SHARES = (1 / 3, 0.8, 1.0)
 
 

@@ -33,7 +33,7 @@ Watches = Annotated[
 ]
 Model = Annotated[Path | None, Option("--model", metavar="FILE", help="A model to score with.")]
 Referee = Annotated[
-    bool | None, Option("--referee/--no-referee", help="Ask a transformer when voters disagree.")
+    bool | None, Option("--referee/--no-referee", help="Have a transformer read every post.")
 ]
 RefereeModel = Annotated[
     str | None,

@@ -161,13 +161,16 @@ class Lookout:
 
         Nor is a catch-up under a redefined watch compared with what the old one let in.
         """
+        warm = (to_minute(history.start) if history else minute) + WARM_UP
         with self._database.reading() as connection:
             if checked:
+                if checked > minute:  # a live post may have begun the wait before its history came
+                    checked = min(checked, warm)
                 return max([checked, *read_redefinitions(connection, names[0])])
             lately = read_activity(connection, Stretch(*names, minute - 120, minute + 1))
         earlier = lately.posts[lately.minutes < minute - 10].sum()
         if earlier < LEAST_AUTHORS and lately.posts.sum() > earlier:
-            return (to_minute(history.start) if history else minute) + WARM_UP
+            return warm
         return to_minute(FIRST)
 
 

@@ -169,6 +169,12 @@ class Link:
             self._save_cover()
             self._held, self._all_covered, self._progress = set(self._joined), NEVER, ""
 
+    def hold(self, keywords: Iterable[str]) -> None:
+        """The live stream may have left out some of their posts from here on."""
+        with self.lock:
+            self._save_cover()
+            self._held |= self._joined.keys() & keywords
+
     def release(self, keywords: Iterable[str]) -> None:
         """The live stream has, or will bring, whatever they still lack."""
         with self.lock:

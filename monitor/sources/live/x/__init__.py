@@ -89,7 +89,10 @@ class X(Source[XSettings]):
             catch_up = CatchUp(self._api, self._budget, self._rules, link)
             while True:
                 if self.watches is not self._sent:  # X applies new rules to the open stream
+                    before = self._rules
                     self._send_rules()
+                    # Between the old rule and the new, a changed watch had none.
+                    link.hold(word for word in before if self._rules.get(word) != before[word])
                     catch_up = CatchUp(self._api, self._budget, self._rules, link)
                 catch_up.search_if_due()
                 self._budget.pause_if_spent()  # by a search

@@ -1,5 +1,6 @@
 """The alerts that were raised, and a test of where they go."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,11 @@ from monitor.config import load_settings
 from monitor.errors import MonitorError, UsageError
 from monitor.insight.alerts.detection import find_alerts
 from monitor.store.database import open_database
+from monitor.store.read.activity import has_pruned
 from monitor.store.read.queries import Filter
 from monitor.store.state.alerts import as_row, read_alerts
+
+log = logging.getLogger(__name__)
 
 
 def list_alerts(
@@ -18,6 +22,8 @@ def list_alerts(
     """Oldest first. `detect` searches the stored posts afresh."""
     with open_database(load_settings(config, db=db).db) as database:
         if detect:
+            if has_pruned(database, wanted):
+                log.warning("pruned posts were not searched, as their authors are no longer known")
             found = find_alerts(
                 database, wanted.keywords, wanted.since, wanted.until, wanted.sources
             )

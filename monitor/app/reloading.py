@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
+from msgspec.structs import replace
+
 from monitor.config import Watch, load_settings
 from monitor.errors import UsageError
 
@@ -15,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class SettingsFile:
-    """Takes the arguments of `load_settings`. Only the watches change in a running monitor."""
+    """Takes the arguments of `load_settings`. Only watches and themes change while it runs."""
 
     def __init__(
         self, config: str | Path | None, keywords: str | Iterable[str] | None, **options: object
@@ -25,7 +27,9 @@ class SettingsFile:
         words = keywords if keywords is None or isinstance(keywords, str) else [*keywords]
         self._load = partial(load_settings, self._path, words, **options)
         self._read = self._seen = self._stamp()
-        self.settings = load_settings(config, words, **options)
+        settings = load_settings(config, words, **options)
+        self._themes = [*settings.theme]  # changed in place, for the page, alerts and the digest
+        self.settings = replace(settings, theme=self._themes)
         self._watches = self.settings.watch
         self.asked = Event()
 
@@ -46,9 +50,11 @@ class SettingsFile:
         except UsageError as error:
             log.error("%s; the old settings stay in force", error)
             return
-        others = (name for name in settings.__struct_fields__ if name != "watch")
+        self._themes[:] = settings.theme
+        others = (name for name in settings.__struct_fields__ if name not in ("watch", "theme"))
         if changed := [n for n in others if getattr(settings, n) != getattr(self.settings, n)]:
-            log.warning("only watches change while it runs: restart it for %s", ", ".join(changed))
+            names = ", ".join(changed)
+            log.warning("only watches and themes change while it runs: restart it for %s", names)
 
     def _stamp(self) -> object:
         with suppress(OSError):

@@ -1,10 +1,14 @@
 import json
 from pathlib import Path
 
+from monitor.app.alerts import list_alerts
 from monitor.insight.alerts.detection import find_alerts
 from monitor.store.database import open_database
+from monitor.store.read.queries import Filter
 from monitor.store.state.alerts import save_alerts
+from monitor.store.write.retention import prune
 from tests.insight.alerts.webhook import SECRET, incident, webhook
+from tests.insight.simulation import at
 from tests.servers.fixtures import clock, x  # noqa: F401
 from tests.servers.harness import running, select, until
 from tests.support import feed
@@ -18,6 +22,17 @@ def test_stored_alerts_are_listed_and_others_can_be_detected(monitor):
         save_alerts(db, find_alerts(db, ["acme"]))
     assert monitor("alerts", "--format", "jsonl").stdout == detected
     assert json.loads(detected)["kind"] == "swing"
+
+
+def test_detecting_says_when_it_passes_over_pruned_posts(location, caplog):
+    with open_database(location, write=True) as db:
+        feed(db, incident())
+        prune(db, at(100))
+        assert list_alerts(Filter(since=at(100)), True, location, None)
+        assert not caplog.text
+        prune(db, at(300))
+    assert list_alerts(Filter(since=at(100)), True, location, None) == []
+    assert "pruned posts were not searched" in caplog.text
 
 
 def test_a_test_message_shows_which_url_fails(monitor, monkeypatch):

@@ -19,6 +19,7 @@ from monitor.store.read.activity import (
     Activity,
     Stretch,
     from_minute,
+    is_mixed,
     read_activity,
     read_breaks,
     to_minute,
@@ -33,6 +34,7 @@ FROM_NOTHING = 2 * 60  # minutes
 NAMED = 5  # keywords in a sentence
 TOO_FEW = "they need about two hours of posts"
 CHANGED = "the model or the watch has changed, and they need about two hours of posts since"
+MIXED = "two models or watches score its posts side by side: give all its monitors the same"
 
 
 class Arming(Struct, frozen=True):
@@ -91,10 +93,17 @@ def _by_source(database: Database, wanted: Filter, now: datetime) -> Iterator[Ar
             with database.reading() as connection:
                 past = Stretch(keyword, source, minute - HISTORY, minute + 1)
                 ready, reason = _ready_from(connection, past, gaps.get(keyword, ()))
+                # One change mixes one block. While it goes on, the history keeps starting again.
+                blocks = (past.during(end - BLOCK, end) for end in (past.end, past.end - BLOCK))
+                mixed = all(is_mixed(connection, block) for block in blocks)
             if check := checks.get((keyword, source)):
                 ready = max(ready, check.minute)
-            waiting = Arming(keyword, False, from_minute(ready), reason)
-            yield waiting if ready > minute else Arming(keyword, True)
+            if mixed:
+                yield Arming(keyword, False, None, MIXED)
+            elif ready > minute:
+                yield Arming(keyword, False, from_minute(ready), reason)
+            else:
+                yield Arming(keyword, True)
 
 
 def _ready_from(connection: Connection, past: Stretch, gaps: Sequence[Gap]) -> tuple[int, str]:

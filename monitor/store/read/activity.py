@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, Select, Text, bindparam, case, cast, func, select
 
-from monitor.store.read.queries import FIRST, ONE_SERIES
+from monitor.store.database import Database
+from monitor.store.read.queries import FIRST, ONE_SERIES, Filter, read_series
 from monitor.store.read.sums import from_millis, to_millis
 from monitor.store.schema import counted, results, totals, unsure, watches
 from monitor.times import to_text
@@ -89,14 +90,24 @@ def read_activity(connection: Connection, stretch: Stretch, span: int = 60) -> A
 
 def read_breaks(connection: Connection, stretch: Stretch) -> list[int]:
     """The minutes at which the model or the watch changed, so that no past compares, in order."""
-    seconds = {"start": stretch.start * 60, "end": stretch.end * 60}
-    spans = defaultdict[str, list[tuple[int, int]]](list)  # each language may have its own model
-    for language, first, last in connection.execute(_MEASURES, stretch._asdict() | seconds):
-        spans[language].append((first // 60, last // 60 + 1))
     breaks = set(read_redefinitions(connection, stretch.keyword))
-    for starts, ends in (zip(*each, strict=True) for each in spans.values()):
+    for starts, ends in (zip(*each, strict=True) for each in _read_spans(connection, stretch)):
         breaks.update(sorted(starts)[1:], sorted(ends)[:-1])
     return sorted(minute for minute in breaks if stretch.start < minute < stretch.end)
+
+
+def is_mixed(connection: Connection, stretch: Stretch) -> bool:
+    """Whether the posts of some language were scored by two models, or under two watches."""
+    return any(len(spans) > 1 for spans in _read_spans(connection, stretch))
+
+
+def _read_spans(connection: Connection, stretch: Stretch) -> list[list[tuple[int, int]]]:
+    """When each model and watch was in use, by language, as each may have its own model."""
+    seconds = {"start": stretch.start * 60, "end": stretch.end * 60}
+    spans = defaultdict[str, list[tuple[int, int]]](list)
+    for language, first, last in connection.execute(_MEASURES, stretch._asdict() | seconds):
+        spans[language].append((first // 60, last // 60 + 1))
+    return list(spans.values())
 
 
 def read_redefinitions(connection: Connection, keyword: str) -> list[int]:
@@ -114,6 +125,15 @@ def read_authors(connection: Connection, stretch: Stretch) -> Integers:
     posts = np.hstack([_read(connection, query, stretch._asdict() | times) for query in _AUTHORS])
     posts[0] += stretch.start // 60 * 60
     return posts[:, posts[0].argsort(kind="stable")]
+
+
+def has_pruned(database: Database, wanted: Filter) -> bool:
+    """Whether `read_authors` leaves out a stored post of this range."""
+    time = results.c.created_at
+    within = time >= to_text(wanted.start), time < to_text(wanted.end)
+    oldest = select(results.c.text).where(*within).order_by(time).limit(1)  # they go by their age
+    series = (oldest.filter_by(keyword=k, source=s) for k, s in read_series(database, wanted))
+    return any(text is None for query in series for (text,) in database.read(query))
 
 
 def _read(

@@ -1,12 +1,15 @@
 """When alerts can be raised, and the changes that must raise none."""
 
 from datetime import UTC, datetime, timedelta
+from threading import Event
 
 import pytest
 from msgspec.structs import replace
 
-from monitor.conditions import State
+from monitor import rescore
+from monitor.conditions import HISTORY, History, State, position_name
 from monitor.config import Watch
+from monitor.insight.alerts import detection
 from monitor.insight.alerts.arming import Arming, describe_arming, read_arming
 from monitor.insight.alerts.detection import find_alerts
 from monitor.insight.alerts.watcher import Lookout
@@ -16,6 +19,7 @@ from monitor.records import Batch, Checkpoint
 from monitor.store.read.queries import Filter
 from monitor.store.state.alerts import read_alerts
 from monitor.store.state.health import LIVE_SCOPE, Heartbeat, save_heartbeats
+from monitor.store.write import pages
 from monitor.store.write.retention import prune
 from monitor.store.write.writer import Writer
 from tests.insight.alerts.webhook import incident
@@ -29,8 +33,9 @@ class Gloomy(WordJudge):
         return super().judge(["bad"] * len(texts))
 
 
-def follow(db, posts):
-    selection = Matcher([Watch("acme")], "en").select(Batch(posts, Checkpoint("x")))
+def follow(db, posts, positions=()):
+    checkpoint = Checkpoint("x", positions=dict(positions))
+    selection = Matcher([Watch("acme")], "en").select(Batch(posts, checkpoint))
     Writer(db, 0.8, [Watch("acme")], LIVE_SCOPE).commit(
         selection, WordJudge().judge(selection.texts)
     )
@@ -57,6 +62,19 @@ def test_history_that_is_replayed_after_the_start_arms_them(sqlite, restart):
     assert not arming_at(sqlite, 232).armed
     replay(sqlite, between(posts, 0, 230))
     lookout = Lookout(sqlite, ["acme"]) if restart else lookout
+    lookout.check(at(233))
+    assert arming_at(sqlite, 233).armed
+    follow(sqlite, between(posts, 232, 300))
+    lookout.check(at(300))
+    assert read_alerts(sqlite, Filter()) == find_alerts(sqlite, ["acme"]) != []
+
+
+def test_a_live_post_that_comes_before_its_keywords_history_does_not_disarm_them(sqlite):
+    posts, lookout = incident(), Lookout(sqlite, ["acme"])
+    follow(sqlite, between(posts, 230, 232))
+    lookout.check(at(232))
+    history = {position_name("x", "acme", HISTORY): History(at(50), at(230)).text}
+    follow(sqlite, between(posts, 50, 230), history)
     lookout.check(at(233))
     assert arming_at(sqlite, 233).armed
     follow(sqlite, between(posts, 232, 300))
@@ -93,6 +111,39 @@ def test_a_change_of_model_raises_none_and_says_that_they_wait(db):
     crowd = [replace(copy, author=copy.post_id) for copy in flood(480)]
     replay(db, crowd, judge=Gloomy("new"))
     assert [alert.kind for alert in find_alerts(db, ["acme"])] == ["surge"]
+
+
+def test_two_models_side_by_side_are_named_until_one_stops(db):
+    posts = Simulation(2, 500, cycle=0).posts()
+    shared = between(posts, 200, 300)
+    replay(db, between(posts, 0, 200) + shared[::2])
+    replay(db, shared[1::2], judge=WordJudge("other"))
+    arming = arming_at(db, 300)
+    assert (arming.armed, arming.armed_at) == (False, None)
+    assert "two models" in arming.reason
+    replay(db, between(posts, 300, 340))
+    assert arming_at(db, 340).armed_at == at(420)
+    replay(db, between(posts, 340, 420))
+    assert arming_at(db, 420).armed
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_a_rescore_that_leaves_two_models_raises_none(sqlite, monkeypatch, stopped):
+    """Pruning keeps the old model on the past, and a stop on the last hour, which turns gloomy."""
+    posts, stop = Simulation(2, 300, cycle=0).posts(), Event()
+    old, new = (Gloomy("old"), WordJudge()) if stopped else (WordJudge(), Gloomy("new"))
+    replay(sqlite, posts, min_confidence=0, judge=old)
+    if stopped:
+        monkeypatch.setattr(pages, "IDS_PER_PAGE", len(between(posts, 0, 240)))
+    else:
+        prune(sqlite, at(240))
+    monkeypatch.setattr("monitor.app.rescore.load_judge", lambda _: new)
+    done = rescore(db=sqlite.name, stop=stop, progress=lambda *_: stop.set())
+    assert done["rescored"] and done["left"]
+    Lookout(sqlite, ["acme"]).check(at(300))
+    assert read_alerts(sqlite, Filter()) == find_alerts(sqlite, ["acme"]) == []
+    monkeypatch.setattr(detection, "read_breaks", lambda *_: [])
+    assert [alert.kind for alert in find_alerts(sqlite, ["acme"])] == ["swing"]
 
 
 def test_the_same_verdicts_from_one_model_would_raise_one(sqlite):

@@ -4,13 +4,16 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+import requests
 
 from monitor.app import following as wiring
 from monitor.conditions import State
 from monitor.insight.gaps import gaps_by_keyword
 from monitor.insight.health import read_health
+from monitor.sources.live.x.api import Api
 from monitor.store.database import open_database
 from monitor.store.read.queries import Filter
+from monitor.web.server import dashboard
 from tests import support
 from tests.insight.alerts.webhook import webhook
 from tests.servers.harness import following, until
@@ -93,6 +96,40 @@ def test_a_broken_file_is_reported_once_and_changes_nothing(mastodon, clock, cap
         run.wait(lambda: run.keywords == ["globex"])
     assert caplog.text.count("the old settings stay in force") == 1
     assert "restart it for web" in caplog.text
+
+
+def test_a_dashboard_beside_it_shows_the_themes_in_force(bluesky, clock, caplog):
+    save("acme", more='[[theme]]\nname = "refunds"')
+    with following(bluesky, clock=clock, config=CONFIG, web__port=0) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.publish("acme is bad at refunds and bags")
+        run.wait(run.texts)
+        settings = run.file.settings
+        with dashboard(settings.db, settings.web, settings.theme) as url:
+
+            def shown():
+                return [each["theme"] for each in requests.get(f"{url}api/themes").json()["themes"]]
+
+            assert shown() == ["refunds"]
+            save("acme", more='[[theme]]\nname = "bags"')
+            until(lambda: shown() == ["bags"])
+    assert "restart it" not in caplog.text
+
+
+def test_x_is_searched_for_what_came_while_a_rule_was_replaced(x, clock, monkeypatch):
+    def add_late(api, tags):
+        x.publish("acme between two rules")
+        return add_rules(api, tags)
+
+    save("acme", "globex")
+    add_rules = Api.add_rules
+    with following(x, clock=clock, config=CONFIG) as run:
+        run.wait_until_connected(x)
+        monkeypatch.setattr(Api, "add_rules", add_late)
+        save("globex", "acme", more='none = ["giveaway"]')
+        until(lambda: any("giveaway" in rule["value"] for rule in [*x.rules.values()]))
+        run.wait(lambda: clock.skip(seconds=1) or run.texts())
+        assert (run.texts(), run.gaps()) == (["acme between two rules"], [])
 
 
 def test_the_digest_is_sent_for_the_watches_in_force(bluesky, clock, monkeypatch):

@@ -257,6 +257,7 @@ def test_the_list_counts_each_post_once_and_drops_a_deleted_one_under_the_reader
     expect(page.locator("#posts-count")).to_contain_text(
         "2 stored posts. Not listed: the range's 1 unsure"
     )
+    page.wait_for_load_state("networkidle")  # or a panel above may push the list from the pointer
     page.locator(TEXTS).first.hover()
     feed(db, [Deletion("x", "1"), post(3, created_at=at(3))])
     refresh(page)

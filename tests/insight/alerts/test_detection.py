@@ -63,7 +63,11 @@ def test_a_spike_that_comes_every_day_is_learnt():
 def test_a_surge_raises_one_alert_with_its_figures(db, authors):
     simulated = Simulation(1, 7 * 60, cycle=0)
     simulated.rate[240:300] *= 5
-    [alert] = alerts(db, simulated.posts(authors))
+    # Regulars say something new each time: the same words again would be a repeat, with no say.
+    letters = str.maketrans("0123456789", "abcdefghij")
+    posts = simulated.posts(authors)
+    varied = [replace(p, text=f"{p.text} {p.post_id.translate(letters)}") for p in posts]
+    [alert] = alerts(db, varied)
     assert (alert.keyword, alert.source, alert.kind) == ("acme", "x", "surge")
     assert at(240) < alert.raised_at <= at(255)
     assert alert.ended_at >= at(300)

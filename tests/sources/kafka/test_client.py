@@ -14,7 +14,7 @@ SECRET = "password-that-must-stay-secret"
 
 
 def configured(lines):
-    Path("monitor.toml").write_text(f"[kafka.client]\n{lines}")
+    Path("monitor.toml").write_text(f'[[watch]]\nname = "acme"\n[kafka.client]\n{lines}')
     return working(config=Path("monitor.toml"))
 
 

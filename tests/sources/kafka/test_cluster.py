@@ -44,7 +44,8 @@ def invented_feed(count):
 def contents(location):
     """Rows arrive in another order, so their ids are left out."""
     tables = dump(location)
-    return tables | {"results": sorted((row[1:] for row in tables["results"]), key=repr)}
+    results, unsure = (row[1:] for row in tables["results"]), (row[:-1] for row in tables["unsure"])
+    return tables | {"results": sorted(results, key=repr), "unsure": sorted(unsure, key=repr)}
 
 
 def test_three_workers_with_a_kill_and_a_newcomer_equal_one_replay(kafka, postgresql, monitor):
@@ -84,7 +85,9 @@ def test_three_workers_with_a_kill_and_a_newcomer_equal_one_replay(kafka, postgr
         assert "records read" in newcomer.said()
         assert {beat.source for beat in read_heartbeats(database)} == {"kafka"}
 
-    expected = contents("replayed.db")
+    expected, found = contents("replayed.db"), contents(postgresql)
     assert len(expected["results"]) > 1000
-    assert len(expected["erased"]) > 100
-    assert contents(postgresql) == expected
+    # Only a replay remembers the deletion of a post that it never held.
+    erased = set(found.pop("erased"))
+    assert len(erased) > 100 and erased <= set(expected.pop("erased"))
+    assert found == expected

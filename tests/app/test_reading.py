@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from monitor.app.filters import make_filter
 from monitor.app.query import query
 from monitor.app.report import report
 from monitor.errors import MissingDatabase, UsageError
@@ -110,3 +111,7 @@ def test_a_query_left_open_at_exit_ends_quietly(archive):
     program = "from monitor.app.query import query; rows = query(); next(rows)"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
     assert done.stderr == b""
+
+
+def test_now_is_a_time():
+    assert datetime.now(UTC) <= make_filter(None, None, None, "now").until <= datetime.now(UTC)

@@ -88,9 +88,7 @@ def _models(database: Database, wanted: Filter, rows: Sequence[KeywordTotals]) -
 
 def _watches(database: Database, wanted: Filter, keywords: set[str]) -> Iterator[Caveat]:
     histories = read_watches(database)
-    # Release 0.1.0 recorded no definition, so the first one after it is not known to be new.
-    known = {k: [each for each in histories.get(k, ()) if each.watch] for k in keywords}
-    changed = {keyword: history for keyword, history in known.items() if history[1:]}
+    changed = {k: history for k, history in histories.items() if k in keywords and history[1:]}
     unsettled = read_unsettled(database, wanted) if changed else Counter()
     for keyword, history in sorted(changed.items()):
         yield Caveat(

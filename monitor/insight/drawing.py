@@ -12,6 +12,7 @@ from monitor.store.state import audits
 from monitor.store.state.audits import Candidate, Round
 
 NEGLIGIBLE = 0.01  # a share of the posts that is too small to bias a sample which lacks them
+FEW = 30  # so many sure posts may follow the last dropped one by chance
 MINUTE, LONG = 60_000, 6_000_000  # milliseconds
 UNSAMPLED = (
     "the posts that were dropped as unsure kept no text (they are from release 0.1.0, or"
@@ -54,6 +55,8 @@ def _fair_range(database: Database, wanted: Filter) -> Range:
     start, most = span.start, NEGLIGIBLE * _count(database, wanted, span)
     if dated > most:
         start = audits.read_end_of_unsampled(database, read_series(database, wanted), span)
+        if _count(database, wanted, Range(start, span.end)) < FEW:
+            start = span.end
     return Range(min(start, span.end), span.end, span.undated and undated <= most)
 
 

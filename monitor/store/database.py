@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 
 WARN_AFTER = 3.0  # seconds of waiting for the lock
 GRACE_AFTER_STOP = 1.0
-SCRUB_EVERY = 10.0  # seconds
+SCRUB_EVERY = 20.0  # seconds
+SMALL = 32_000_000  # bytes, which are rewritten in a moment
 MIGRATION_ATTEMPTS = 30  # about two seconds, in which a passing reader leaves
 CURES = {
     "disk is full": "free some space and start again; what was committed is safe",
@@ -70,21 +71,47 @@ class Database:
                 with self.backend.alone(connection):
                     migrations.upgrade(connection, self.name)
                 connection.commit()
-                return
+                break
             time.sleep(random.uniform(0, 0.15))  # lest two of us keep meeting
-        raise MonitorError(
-            f"an older monitor is still writing to {self.name}, or another program has it open:"
-            " stop that, and this release will migrate the database"
-        )
+        else:
+            raise MonitorError(
+                f"an older monitor is still writing to {self.name}, or another program has it"
+                " open: stop that, and this release will migrate the database"
+            )
+        if self.slack():
+            self.compact()
 
     def size(self) -> float:
         with self.reading() as connection:
             return self.backend.size(connection)
 
+    def slack(self) -> int:
+        """About how many bytes were erased since the last compaction."""
+        return int(self.read(select(about.c.slack))[0].slack)
+
     def compact(self) -> bool:
         """Gives unused space back. False if the database was too busy."""
+        slack = self.slack()
         with self._connected(self.backend.writer) as connection:
-            return self.backend.compact(connection)
+            if not self.backend.compact(connection):
+                return False
+        with self.writing() as connection:  # what was erased meanwhile is left for the next
+            connection.execute(
+                about.update().where(about.c.slack >= slack).values(slack=about.c.slack - slack)
+            )
+        return True
+
+    def scrub(self) -> None:
+        """SQLite wipes an erased row, but not the copy that it may have left when it moved it.
+
+        Only rewriting the file reaches that. Until the log is written back, both hold old pages.
+        """
+        if isinstance(self.backend, SQLite):  # a server's files are its own to vacuum
+            with suppress(MonitorError):  # the next write reports whatever is wrong with the file
+                if self.slack() and self.size() <= SMALL:
+                    self.compact()
+            with suppress(MonitorError), self._connected(self.backend.readers) as connection:
+                self.backend.empty_log(connection)
 
     def copy_to(self, path: str) -> None:
         """One snapshot, as a new SQLite file, in whatever schema it has."""
@@ -102,7 +129,7 @@ class Database:
 
         def repeat() -> None:
             while not left.wait(SCRUB_EVERY):
-                self.backend.scrub()
+                self.scrub()
 
         left, thread = Event(), Thread(target=repeat, name="scrub", daemon=True)
         thread.start()
@@ -111,7 +138,7 @@ class Database:
         finally:
             left.set()
             thread.join()
-            self.backend.scrub()
+            self.scrub()
 
     def read(self, query: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
         with self.reading() as connection:

@@ -12,7 +12,7 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy import ColumnElement, Connection, Table, create_engine, func, make_url, text
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.schema import CreateTable
 
 from monitor.errors import MissingDatabase, MonitorError, UsageError
@@ -58,7 +58,7 @@ def is_uniform(cells: Sequence[Any]) -> bool:
 
 
 class SQLite:
-    """PostgreSQL has the same methods, which mean the same."""
+    """PostgreSQL has the same methods, but for `empty_log`, and they mean the same."""
 
     PRAGMAS = (
         "page_size = 8192",
@@ -133,11 +133,8 @@ class SQLite:
         # SQLite's own wait backs off so far that a busy writer would starve a second one.
         return self._unless_busy(connection, 0, "pragma journal_mode = wal", "begin immediate")
 
-    def scrub(self) -> None:
-        """Erased text lingers in the file and in its log until the log is written back."""
-        # The next write reports whatever is wrong with the file.
-        with suppress(MonitorError, DBAPIError), self.readers.connect() as connection:
-            self._unless_busy(connection, 250, "pragma wal_checkpoint(truncate)")
+    def empty_log(self, connection: Connection) -> None:
+        self._unless_busy(connection, 250, "pragma wal_checkpoint(truncate)")
 
     def size(self, connection: Connection) -> float:
         """In bytes."""
@@ -322,9 +319,6 @@ class PostgreSQL:
             connection.rollback()
             return False
         return True
-
-    def scrub(self) -> None:
-        """The server's files are its own to vacuum."""
 
     def size(self, connection: Connection) -> float:
         return float(connection.scalar(text("select pg_database_size(current_database())")))

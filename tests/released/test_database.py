@@ -124,6 +124,37 @@ def test_what_was_deleted_stays_away_and_what_is_held_can_be_deleted(released):
     assert list(now.values()) == [row for row in rows if row is not held]
 
 
+def test_a_mastodon_password_leaves_it_and_positions_and_aliases_go_on(released):
+    server, times = "ann:s3c ret@x@m.example:8443", "'2026-01-01T00:00:00.000Z'"
+    statements = f"""
+        insert into positions values ('live', 'mastodon[{server}/#acme] @acme', '7'),
+            ('live', 'mastodon[{server}/public] b', '8'), ('live', 'mastodon @acme', 'now'),
+            ('live', 'mastodon[m.example:8443/public] b', '9');
+        insert into aliases values ('{server} 1', 'mastodon', 'one'),
+            ('{server} 2', 'mastodon', 'two'), ('m.example:8443 2', 'mastodon', 'two');
+        insert into gaps values ('@acme', 'mastodon', {times}, {times},
+                '{server} hides its timeline'),
+            ('b', 'mastodon', {times}, {times}, 'no earlier position on {server}');
+        update heartbeats set source = 'mastodon', run = run || source,
+            detail = '{server} refused the token, HTTP 401';
+    """
+    with closing((sqlite3 if is_sqlite(released) else psycopg).connect(released)) as connection:
+        for statement in statements.split(";")[:-1]:
+            connection.execute(statement)
+        connection.commit()
+    with open_database(released) as db:
+        found = dump(db, "positions", "aliases", "gaps", "heartbeats")
+    assert "ann:" not in repr(found)
+    assert {
+        ("live", "mastodon[m.example:8443/#acme] @acme", "7"),
+        ("live", "mastodon[m.example:8443/public] b", "9"),
+        ("live", "mastodon @acme", "now"),
+    } <= set(found["positions"])
+    assert ("m.example:8443 1", "mastodon", "one") in found["aliases"]
+    assert "no earlier position on m.example:8443" in repr(found["gaps"])
+    assert not any(b"s3c ret" in path.read_bytes() for path in Path().glob("*.db*"))
+
+
 def test_commands_that_start_together_migrate_it_once(released):
     commands = [start(NEXT, "query --format=jsonl", released) for _ in range(3)]
     assert list(map(rows_of, commands)) == [migrated(answers(released)["query"])] * 3

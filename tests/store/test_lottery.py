@@ -52,3 +52,11 @@ def test_turned_off_it_keeps_no_text_or_author_and_a_replay_fills_it(db):
     assert checked(db) == {"negative": 1, "drawn": 1}
     assert column(db, sample.c.text) == [posts[0].text]
     assert "user1" not in repr(dump(db, *POSTS))
+
+
+def test_a_replay_draws_a_counted_post_whose_language_is_skipped_now(db):
+    replay(db, [post(1, "acme maybe")], sample=False)
+    for _ in range(2):
+        replay(db, [post(1, "acme maybe", lang="de")])
+        assert checked(db)["drawn"] == 1
+        assert column(db, sample.c.text) == ["acme maybe"]

@@ -12,7 +12,6 @@ from monitor.records import Deletion
 from monitor.store import database
 from monitor.store.database import open_database
 from monitor.store.schema import about, results, sample
-from monitor.store.write import retention
 from monitor.store.write.retention import prune, tidy
 from tests.servers.harness import until
 from tests.store.helping import column, replay, summed
@@ -53,6 +52,19 @@ def test_erased_text_soon_leaves_the_file_and_its_log_while_a_writer_stays(monke
         prune(db, NOW - 19 * DAY)
         assert 1000 < len(held()) < 2500
         until(lambda: on_disk() == held())
+
+
+def test_a_deletion_alone_wipes_the_copies_that_moving_its_row_left():
+    chosen = random.Random(1)
+    posts = [aged(n, 1, f"acme secret{n}! {'x' * chosen.randrange(400)}") for n in range(6000)]
+    with open_database("monitor.db", write=True) as db:
+        replay(db, posts)
+        with db.writing() as connection:  # rows that grow are moved
+            connection.execute(results.update().values(handle="someone.bsky.social"))
+        gone = set(chosen.sample(range(6000), 2000))
+        replay(db, [Deletion("x", str(n)) for n in gone])
+        db.scrub()
+        assert on_disk() == set(range(6000)) - gone
 
 
 def test_prune_reaches_text_with_a_stray_date(db):
@@ -100,10 +112,11 @@ def test_freed_space_is_given_back(horizons):
 
 
 def test_a_large_file_is_rewritten_only_when_it_is_worth_it_or_asked_for(monkeypatch):
-    monkeypatch.setattr(retention, "SMALL", 0)
+    monkeypatch.setattr(database, "SMALL", 0)
     with open_database("monitor.db", write=True) as db:
         replay(db, [aged(1, 2)])
         tidy(db, DAY, None)
+        db.scrub()
         assert column(db, about.c.slack) != [0]
         tidy(db, DAY, None, compact=True)
         assert column(db, about.c.slack) == [0]

@@ -1,18 +1,19 @@
 """From schema 1: new columns and tables, and totals that tell languages and models apart."""
 
 import logging
+import re
 import time
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import groupby, pairwise
 from typing import Any
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Connection, func, inspect, select, text
 from sqlalchemy.schema import CreateColumn, CreateIndex
 from xxhash import xxh3_64_intdigest
 
 from monitor.languages import language_of
-from monitor.store.schema import SCALE, SPANS, UNDATED, inherited, metadata, totals
+from monitor.store.schema import SCALE, SPANS, UNDATED, about, inherited, metadata, totals
 from monitor.times import EPOCH, to_text
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,15 @@ _MINUTE = {
     "postgresql": "extract(epoch from cast(minute as timestamp))",
 }
 
+# Where a Mastodon server is named, and what precedes its host there if its address had a login.
+_IN_A_SENTENCE = r"^(?:no earlier position on )?([^/]*@)[^/@ ]+(?:$| refused | has | hides )"
+_LOGINS = {
+    ("positions", "name"): r"^mastodon\[([^/]*@)",
+    ("aliases", "alias"): r"^([^/]*@)",
+    ("gaps", "cause"): _IN_A_SENTENCE,
+    ("heartbeats", "detail"): _IN_A_SENTENCE,
+}
+
 
 def migrate(connection: Connection) -> None:
     stretches = list(_stretches(connection))
@@ -37,6 +47,7 @@ def migrate(connection: Connection) -> None:
     _tell_languages(connection)
     _sum_up(connection, stretches)
     _inherit(connection)
+    _forget_logins(connection)
 
 
 def _stretches(connection: Connection) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -113,6 +124,26 @@ def _sum_up(connection: Connection, stretches: list[tuple[str, dict[str, Any]]])
             f" from totals where span = {shorter} group by 2, 3, 4, 5, 6"
         )
         connection.execute(text(f"{_INTO_TOTALS} {periods}"))
+
+
+def _forget_logins(connection: Connection) -> None:
+    """A name and password in `mastodon.base_url` were taken for part of the server's name."""
+    for (name, column), pattern in _LOGINS.items():
+        table = metadata.tables[name]
+        cells = table.c[column]
+        ours = table.c.source == "mastodon" if "source" in table.c else cells.like("mastodon%")
+        values = connection.scalars(select(cells).where(ours, cells.contains("@")))
+        logins = {found[1] for each in values if (found := re.search(pattern, each))}
+        for login in sorted(logins, key=len, reverse=True):  # one may end another
+            bare = func.replace(cells, login, "")
+            holding = ours & (bare != cells)
+            if cells.primary_key:  # the same server may be known under another login, or none
+                twin = table.alias()
+                same = [twin.c[key.name] == key for key in table.primary_key if key is not cells]
+                taken = select(twin).where(*same, twin.c[column] == bare)
+                connection.execute(table.delete().where(holding, taken.exists()))
+            connection.execute(table.update().where(holding).values({column: bare}))
+            connection.execute(about.update().values(slack=2**40))  # so the file is rewritten
 
 
 def _inherit(connection: Connection) -> None:

@@ -83,6 +83,21 @@ class Plan:
                 if outdated and held.version == version and (key, keyword) not in spared:
                     self._changing(held).excluded = 1
 
+    def recognise(self, skipped: Columns) -> list[bool]:
+        """Rows that count though their language is skipped now. Returns which ones to draw."""
+        policy, drawn = self._policy, []
+        for index, key in enumerate(keys_of(skipped)):
+            keyword, version = skipped["keyword"][index], skipped["version"][index]
+            held = self._histories[key].rows.get(keyword) if key in self._histories else None
+            drawn.append(False)
+            if held and held.index is None and held.version == version:
+                self._changing(held).watch, held.excluded = policy.watches[keyword], 0
+                if policy.rescore and not held.stored:  # schema 1 took it for English
+                    held.language = skipped["language"][index]
+                if policy.sample and not (held.stored or held.pruned or held.drawn):
+                    held.drawn, drawn[-1] = 1, True
+        return drawn
+
     def _contested(self) -> dict[int, list[int]]:
         """The rows of each post that is more than a plain append, by place."""
         rows, places = self._rows, self._selection.places

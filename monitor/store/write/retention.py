@@ -30,7 +30,6 @@ ROWS_PER_TRANSACTION = 5000  # so that a running monitor never waits long for th
 STRAY = timedelta(days=1)  # a post dated further ahead would never grow old
 NAME_BYTES, ROW_BYTES = 60, 200  # about what an author and link take, and a row with its indexes
 WORTH_COMPACTING = 0.1  # of the file
-SMALL = 16_000_000  # bytes, which are rewritten in a moment
 
 Series = tuple[str, str]
 
@@ -46,19 +45,13 @@ def tidy(
     forget_after: timedelta | None,
     compact: bool = False,
 ) -> Tidied:
-    """Applies both horizons. Then rewrites the file if asked to, or if that is cheap or worth it.
-
-    Besides giving space back, that wipes the stale copy that SQLite may leave of a row it moved.
-    """
+    """Applies both horizons. Then gives the space back if asked to, or if that is worth it."""
     now = datetime.now(UTC)
     gone = forget(database, now - forget_after) if forget_after else 0
     ages = [age for age in (retention, forget_after) if age]
     pruned = prune(database, now - min(ages)) if ages else 0
-    [(slack,)] = database.read(select(about.c.slack))
-    worth = slack > WORTH_COMPACTING * size if (size := database.size()) > SMALL else slack > 0
-    if (compact or worth) and database.compact():
-        with database.writing() as connection:
-            connection.execute(about.update().values(slack=0))
+    if compact or database.slack() > WORTH_COMPACTING * database.size():
+        database.compact()
     return Tidied(pruned, gone)
 
 
@@ -79,7 +72,8 @@ def prune(database: Database, before: datetime) -> int:
                     connection.execute(unsure.update().where(page), nameless)
     with database.writing() as connection:
         due = (sample.c.created_at < old) | (sample.c.created_at >= stray)
-        connection.execute(sample.delete().where(due))
+        if texts := connection.execute(sample.delete().where(due)).rowcount:
+            add_slack(connection, texts * ROW_BYTES)
     return pruned
 
 
@@ -151,4 +145,8 @@ def _pages(
 def _note_slack(connection: Connection, table: Table, page: ColumnElement[bool], each: int) -> None:
     text = func.coalesce(func.sum(func.length(results.c.text)), 0) if table is results else 0
     freed = select(func.count() * each + text).select_from(table).where(page).scalar_subquery()
-    connection.execute(about.update().values(slack=about.c.slack + freed))
+    add_slack(connection, freed)
+
+
+def add_slack(connection: Connection, erased: int | ColumnElement[int]) -> None:
+    connection.execute(about.update().values(slack=about.c.slack + erased))

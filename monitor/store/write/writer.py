@@ -50,6 +50,7 @@ from monitor.store.write.columns import (
 from monitor.store.write.held import amend, note_models, remove
 from monitor.store.write.history import keys_of, look_up
 from monitor.store.write.plan import Plan, Policy
+from monitor.store.write.retention import ROW_BYTES, add_slack
 from monitor.store.write.says import Speakers, days_of, says_of
 from monitor.store.write.tally import tally
 from monitor.store.write.watches import define
@@ -106,11 +107,13 @@ class Writer:
         past = look_up(connection, backend, selection, parts)
         plan = Plan(selection, rows, skipped, past, policy)
         plan.exclude(zip(keys_of(unmatched), unmatched["version"], strict=True), skipped)
+        skipped["drawn"] = plan.recognise(skipped)
 
         remove(connection, backend, plan.removed)
         speakers.catch_up(connection, days_of(rows) if any(rows["say"]) else set())
         amend(connection, backend, plan.changes)
         lottery.draw(connection, backend, rows, plan.undone)
+        lottery.draw(connection, backend, skipped, ())
         self._append(connection, rows, plan, speakers)
         skipping.record(connection, backend, skipped, past)
         self._remember(connection, selection, plan)
@@ -148,6 +151,7 @@ class Writer:
         """Notes what later deletions and copies must know."""
         if plan.voided:
             self._backend.delete(connection, draws, fields(plan.voided, IDENTITY))
+            add_slack(connection, len(plan.voided) * ROW_BYTES)
         if plan.erased:
             connection.execute(
                 overwriting(self._backend, erased),

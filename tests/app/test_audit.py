@@ -177,7 +177,7 @@ def test_with_no_sample_of_dropped_posts_only_later_ones_are_audited(db):
     with db.writing() as connection:  # as release 0.1.0 left it
         connection.execute(sample.delete())
         connection.execute(totals.update().values(drawn=0))
-    feed(db, [post(1500), post(1700), post(1900)])  # sure ones, which prove no sample
+    feed(db, [post(n, post_id=str(2 * BIG + n)) for n in (1500, 1700, 1900)])  # sure, by chance
     assert "no fair sample" in said(db, "unsampled")
     with pytest.raises(MonitorError, match="no fair sample"):
         monitor.audit()

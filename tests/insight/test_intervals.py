@@ -45,14 +45,15 @@ def test_95_intervals_in_100_hold(shares, off_topic, size):
         margins.append(found.margin)
     assert 0.93 <= np.mean(held) <= 0.975
     if not shares:  # the model's score is worth a good many labels
-        assert np.mean(margins) < 0.9 * 1.96 * np.std(truth[truth < 3]) / size**0.5
+        relevant = size * np.mean(truth < 3)  # labels alone would have only these
+        assert np.mean(margins) < 0.9 * 1.96 * np.std(truth[truth < 3]) / relevant**0.5
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_an_audit_through_the_store_finds_the_truth(new, scenario):
-    errors, margins = np.array([scenario(new, 1500, 200) for _ in range(3)]).T
+    errors, margins = np.array([scenario(new, 1500, 200) for _ in range(8)]).T
     assert (abs(errors) < 2 * margins).all()
-    assert abs(errors.mean()) < 1.5 * margins.mean() / 3**0.5  # the model alone is off by 0.3
+    assert abs(errors.mean()) < 1.5 * margins.mean() / 8**0.5  # the model alone is off by 0.3
     assert margins.max() < 0.2
 
 

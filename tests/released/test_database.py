@@ -186,6 +186,7 @@ def test_nothing_is_migrated_under_an_older_monitor(released):
     with start(MONITOR, "replay quiet.jsonl --follow -k acme", released) as older:
         try:
             next(line for line in older.stderr if "threshold" in line)
+            until(lambda: everything(released)["watches"][1])  # the last that it writes
             before = everything(released)
             refused = start(NEXT, "report", released)
             assert "an older monitor is still writing" in refused.communicate()[1]

@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Row, Text, bindparam, func, or_, select
 from monitor.config import Watch
 from monitor.errors import UsageError
 from monitor.store.database import Database
-from monitor.store.schema import HAS_REACH, REACH, SPANS, UNDATED, counted, models, results, totals
+from monitor.store.schema import HAS_REACH, REACH, SPANS, UNDATED, counted, results, totals
 from monitor.times import to_text
 
 FIRST = datetime.min.replace(tzinfo=UTC)
@@ -120,7 +120,9 @@ def read_keywords(database: Database, wanted: Filter) -> list[str]:
 
 
 def read_models(database: Database) -> set[str]:
-    return {row.name for row in database.read(select(models))}
+    """Those whose verdicts still stand."""
+    names = select(totals.c.model).where(totals.c.span.in_([UNDATED, SPANS[-1]])).distinct()
+    return {name for (name,) in database.read(names) if name}
 
 
 def read_last_id(database: Database) -> int:

@@ -133,7 +133,7 @@ def test_the_summary_accounts_for_every_line_and_names_the_first_bad_ones(monito
 def test_the_summary_says_that_another_models_verdicts_stay(monitor):
     monitor("replay", write_feed(50))
     with closing(sqlite3.connect("monitor.db")) as connection, connection:
-        connection.execute("update models set name = 'older'")
+        connection.execute("update totals set model = 'older'")
     assert "scored by older keep their verdicts" in monitor("replay", "feed.jsonl").stderr
 
 

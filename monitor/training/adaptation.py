@@ -22,7 +22,7 @@ from monitor.training.matrix import TYPICAL, Presence, balanced, length_scale, n
 
 MIN_POSTS = 20  # different texts
 # The weights of the costs in `_costs`, chosen on development sets.
-STIFFNESS, ELSEWHERE, HERE, DRIFT = 4.0, 20.0, 20.0, 0.07
+STIFFNESS, ELSEWHERE, HERE, DRIFT = 4.0, 90.0, 20.0, 0.1
 
 
 def adapt(base: Model, examples: Examples) -> Model:

@@ -82,6 +82,7 @@ def test_classify_with_a_keyword_gives_what_a_replay_stores(monitor):
     assert [row.pop("outcome") for row in rows] == [
         "stored" if row["confidence"] >= 0.8 else "unsure" for row in stored
     ]
+    assert [row.pop("lang") for row in rows] == ["en", "en"]
     assert rows == [{name: row[name] for name in rows[0]} for row in stored]
     assert [row["sentiment"] for row in rows] == ["neutral", "positive"]
     assert (other["outcome"], other["sentiment"]) == ("not matched", "negative")

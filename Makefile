@@ -7,7 +7,7 @@ demo: .venv/.product
 	$(BIN)/monitor demo
 
 test: .venv/.tools
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
 lint: .venv/.tools
 	$(BIN)/ruff check

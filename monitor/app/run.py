@@ -26,6 +26,7 @@ from monitor.sources.live.bluesky.appview import choose_address
 from monitor.sources.live.link import Clock
 from monitor.store.database import Database, open_database
 from monitor.store.state.health import LIVE_SCOPE
+from monitor.store.write.reach import switch_look_ups
 from monitor.store.write.retention import tidy
 from monitor.store.write.writer import Writer
 from monitor.times import parse_duration
@@ -138,8 +139,10 @@ def _chores(following: Following) -> Iterator[tuple[Callable[[], object], float]
     if settings.retention or settings.forget_after:
         yield partial(_tidy, database, settings), TIDY_EVERY
     address = choose_address(settings.bluesky, reads_hosts="bluesky" in sources)
-    if address and sources.keys() & {"bluesky", KAFKA}:
-        yield look_ups.LookUps(database, address, following.stop).catch_up, look_ups.LOOK_EVERY
+    if sources.keys() & {"bluesky", KAFKA}:
+        switch_look_ups(database, on=bool(address))
+        if address:
+            yield look_ups.LookUps(database, address, following.stop).catch_up, look_ups.LOOK_EVERY
     if settings.digest.every:
         from monitor.app.digest.sending import digest_chores  # Apprise is slow to load
 

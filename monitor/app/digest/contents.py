@@ -179,7 +179,7 @@ def _top_posts(database: Database, wanted: Filter) -> list[Result]:
     """One for each author, of those that anyone liked or reposted."""
     originals = replace(wanted, reposts=False, counted=True)
     posts = list(find_results(database, originals, 50 * LISTED, "reach"))
-    shy, top = shy_authors(posts), dict[object, Result]()
+    shy, top = shy_authors(database, posts), dict[object, Result]()
     for post in posts:
         if post.text and (post.likes or post.reposts) and post.author not in shy:
             top.setdefault(post.author or post.text, post)

@@ -74,11 +74,11 @@ def read_themes(
     held = phrases.find(read_sample(database, earlier, EARLIER_SAMPLE).texts if earlier else [])
     comparable = len(holds) > 0 and len(held) >= LEAST_EARLIER
 
-    themes, shy = [], shy_authors(studied)
+    themes, shy = [], shy_authors(database, studied)
     for theme, now, then in zip(defined, holds.T, held.T, strict=True):
         count, share = int(now.sum()), float(now.sum()) / total
         members = read_posts(database, ids[now][:: count // CONSIDERED + 1].tolist())
-        unquoted = shy | shy_authors(members)
+        unquoted = shy | shy_authors(database, members)
         themes.append(
             Theme(
                 theme.name,

@@ -9,6 +9,7 @@ from monitor.records import LABELS
 from monitor.store.database import Database
 from monitor.store.read.queries import Filter, Result
 from monitor.store.read.samples import StoredPost, read_posts, read_sample
+from monitor.store.write.reach import looked_up_since
 
 READ = 400  # characters of each post
 FAIR_LENGTH = 20  # words; a much shorter post explains little, and a longer one is about more
@@ -17,15 +18,18 @@ FAIR_LENGTH = 20  # words; a much shorter post explains little, and a longer one
 def typical_posts(database: Database, wanted: Filter) -> list[StoredPost]:
     """Examples of all that fit, whatever their theme."""
     posts = read_posts(database, read_sample(database, wanted, 2000).pick(200))
-    shy = shy_authors(posts)
+    shy = shy_authors(database, posts)
     return choose_examples([post for post in posts if post.author not in shy])
 
 
-def shy_authors(posts: Sequence[Result | StoredPost]) -> set[str | None]:
+def shy_authors(database: Database, posts: Sequence[Result | StoredPost]) -> set[str | None]:
     """Those who ask not to be shown; and where profiles are looked up, those not yet known."""
     on_bluesky = [post for post in posts if post.source == "bluesky"]
     known = {post.author for post in on_bluesky if post.handle}
-    unknown = {post.author for post in on_bluesky} - known if known else set()
+    if not known:  # they may be an archive's, or the look-ups may be behind
+        since = looked_up_since(database)
+        on_bluesky = [post for post in on_bluesky if since and (post.created_at or "") >= since]
+    unknown = {post.author for post in on_bluesky} - known
     return unknown | {post.author for post in posts if post.hidden}
 
 

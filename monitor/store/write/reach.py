@@ -24,6 +24,20 @@ class Due(NamedTuple):
     author: str | None
 
 
+def looked_up_since(database: Database) -> str:
+    """Posts dated from then on are to be looked up. Empty where look-ups are off."""
+    return read_positions(database, LOOK_UPS).get("since", "")
+
+
+def switch_look_ups(database: Database, on: bool) -> None:
+    """Lets whoever quotes posts know, even if no look-up has ever been answered."""
+    if on != bool(looked_up_since(database)):
+        since = to_text(datetime.now(UTC) - RECENT) if on else ""
+        with database.writing() as connection:
+            position = {"scope": LOOK_UPS, "name": "since", "position": since}
+            connection.execute(overwriting(database.backend, positions), position)
+
+
 def due_posts(
     database: Database, job: str, source: str, limit: int, age: timedelta = timedelta(0)
 ) -> list[Due]:

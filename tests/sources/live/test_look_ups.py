@@ -8,9 +8,11 @@ import pytest
 from monitor.app import look_ups
 from monitor.app.look_ups import LookUps
 from monitor.config import load_settings
+from monitor.insight.themes.examples import typical_posts
 from monitor.sources.live import Backoff, http
 from monitor.sources.live.bluesky.appview import PUBLIC, choose_address
 from monitor.store.database import open_database
+from monitor.store.read.queries import Filter
 from tests.servers.appview import AppView
 from tests.servers.fixtures import serving
 from tests.servers.harness import following, select, until
@@ -106,6 +108,22 @@ def test_one_that_hangs_delays_no_post(view, bluesky, clock, monkeypatch):
         run.wait_for("acme second")
         view.answering.set()
         until(lambda: [row[0] for row in select(REACH)] == ["al.example"] * 2)
+
+
+def test_no_post_is_quoted_before_its_look_up_unless_those_are_off(view, bluesky, clock):
+    def quoted():
+        return {post.text for post in typical_posts(run.database, Filter())}
+
+    view.refuse("", 503, times=10**6)
+    with following(bluesky, clock=clock) as run:
+        run.wait_until_connected(bluesky)
+        bluesky.publish("acme first", did="did:plc:al")
+        run.wait_for("acme first")
+        assert quoted() == set()
+        stored(run.database, [10_000], "acme is good in an archive")
+        assert quoted() == {"acme is good in an archive"}
+    with following(bluesky, clock=clock, bluesky__profiles_url="") as run:
+        assert "acme first" in quoted()
 
 
 def test_bluesky_is_asked_only_beside_its_own_hosts():

@@ -130,7 +130,10 @@ class Following:
         """From any thread. Raises UsageError, and changes nothing, if they cannot be followed."""
         _require(watches)
         watches = as_stored(self.database, watches)
-        self.hub.change(watches, self._positions([watch.name for watch in watches]))
+        if list(watches) == list(self.hub.wanted):
+            log.info("The settings were read again, and the watches are the same")
+        else:
+            self.hub.change(watches, self._positions([watch.name for watch in watches]))
 
     def count(self, source: str, outcomes: Mapping[Outcome, int], problems: Sequence[str]) -> None:
         """A counter is replaced whole, so any thread may read it."""

@@ -30,7 +30,6 @@ class SettingsFile:
         settings = load_settings(config, words, **options)
         self._themes = [*settings.theme]  # changed in place, for the page, alerts and the digest
         self.settings = replace(settings, theme=self._themes)
-        self._watches = self.settings.watch
         self.asked = Event()
 
     def pass_on(self, change: Callable[[Sequence[Watch]], None]) -> None:
@@ -42,11 +41,7 @@ class SettingsFile:
         self._read = self._seen
         try:
             settings = self._load()
-            if settings.watch == self._watches:
-                log.info("The settings were read again, and the watches are the same")
-            else:
-                change(settings.watch)
-                self._watches = settings.watch
+            change(settings.watch)
         except UsageError as error:
             log.error("%s; the old settings stay in force", error)
             return

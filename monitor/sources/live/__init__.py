@@ -107,6 +107,8 @@ class Source(Generic[S]):
     watches: Sequence[Watch]  # replaced, along with the link's keywords, when they change
     link: Link
     saved: Saved
+    # Watches that its server refused, and those that the hub is to go back to.
+    turned_down: tuple[Sequence[Watch], Sequence[Watch]] | None = None
 
     def __post_init__(self) -> None:
         """May check the settings, but connects nothing."""

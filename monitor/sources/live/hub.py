@@ -29,7 +29,7 @@ class Hub:
         self._errors: list[Exception] = []
         self._closed = Event()
         self._changes = deque[tuple[Sequence[Watch], Mapping[str, str]]](maxlen=1)
-        self.watches = sources[0].watches
+        self.watches = self.wanted = sources[0].watches  # `wanted` is ahead while a change waits
         self.has_ended = False
 
     def close(self) -> None:
@@ -49,6 +49,7 @@ class Hub:
         """From any thread. Raises UsageError, and changes nothing, if a source refuses them."""
         for source in self._sources.values():
             source.check(watches)
+        self.wanted = watches
         self._changes.append((watches, positions))
 
     def batches(self, stop: Event) -> Iterator[Batch]:
@@ -67,6 +68,11 @@ class Hub:
             if self._changes:
                 yield from self._switch(*self._changes.pop())
                 return
+            for source in self._sources.values():
+                if source.turned_down and source.turned_down[0] is self.wanted:
+                    self.wanted = source.turned_down[1]
+                    yield from self._switch(self.wanted, {})
+                    return
             yield from self._take()
         self.has_ended = True
         self._hang_up()

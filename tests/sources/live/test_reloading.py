@@ -132,6 +132,29 @@ def test_x_is_searched_for_what_came_while_a_rule_was_replaced(x, clock, monkeyp
         assert (run.texts(), run.gaps()) == (["acme between two rules"], [])
 
 
+@pytest.mark.parametrize("kept", [["acme"], []])
+def test_a_rule_that_x_refuses_brings_the_old_watches_back(x, clock, caplog, kept):
+    caplog.set_level("INFO", "monitor")
+    save("acme")
+    with following(x, clock=clock, config=CONFIG) as run:
+        run.wait_until_connected(x)
+        save(*kept, "initech", "globex", more='any = ["nonsense:1"]')
+        until(lambda: "Now watching acme" in caplog.messages)
+        wait_until_asked_for(x, "acme")
+        x.publish("acme goes on")
+        run.wait_for("acme goes on")
+        until(
+            lambda: (
+                [h.keywords for h in read_health(run.database) if h.state is not State.NOT_FOLLOWED]
+                == [("acme",)]
+            )
+        )
+        assert caplog.text.count("bad syntax") == 1
+        run.file.asked.set()  # the same file is tried again
+        until(lambda: caplog.text.count("the old watches stay in force") == 2)
+        assert (run.gaps(), x.accepted) == ([], 1)
+
+
 def test_the_digest_is_sent_for_the_watches_in_force(bluesky, clock, monkeypatch):
     monkeypatch.setattr("monitor.app.run.DIGEST_EVERY", 0.02)
     with open_database("monitor.db", write=True) as database:

@@ -17,7 +17,7 @@ from monitor.sources.live.http import Refusal
 from monitor.sources.live.x.api import Api
 from monitor.sources.live.x.budget import Budget
 from monitor.sources.live.x.catch_up import CatchUp
-from monitor.sources.live.x.rules import Rules, build_rules, filter_for, sync_rules
+from monitor.sources.live.x.rules import RuleRefused, Rules, build_rules, filter_for, sync_rules
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +41,7 @@ class X(Source[XSettings]):
     def __post_init__(self) -> None:
         self._api = Api(self.settings, self.read_token())
         self._has_named_cost = False
+        self._accepted = self.watches
         self.check(self.watches)
 
     def check(self, watches: Sequence[Watch]) -> None:
@@ -74,6 +75,17 @@ class X(Source[XSettings]):
 
     def _send_rules(self) -> None:
         self._sent = watches = self.watches
+        try:
+            self._sync(watches)
+            self._accepted = watches
+        except (RuleRefused, Refusal) as error:
+            if watches is self._accepted or (isinstance(error, Refusal) and error.status != 400):
+                raise
+            log.error("x: the new rules failed: %s; the old watches stay in force", error)
+            self.turned_down = watches, self._accepted
+            self._sync(self._accepted)
+
+    def _sync(self, watches: Sequence[Watch]) -> None:
         self._rules, self._former_ids = self._rules_for(watches), self._rule_ids
         # Rules tagged for this database may be those of another monitor that shares it.
         shared = self.saved.is_shared(self.link.source)
@@ -92,7 +104,8 @@ class X(Source[XSettings]):
                     before = self._rules
                     self._send_rules()
                     # Between the old rule and the new, a changed watch had none.
-                    link.hold(word for word in before if self._rules.get(word) != before[word])
+                    asked = self._rules_for(self._sent)
+                    link.hold(word for word in before if asked.get(word) != before[word])
                     catch_up = CatchUp(self._api, self._budget, self._rules, link)
                 catch_up.search_if_due()
                 self._budget.pause_if_spent()  # by a search

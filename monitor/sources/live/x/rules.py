@@ -18,6 +18,10 @@ CODES = {"he": ["iw"], "id": ["in"], "zh": ["zh-CN", "zh-TW"]}  # where X has it
 Rules = dict[str, list[str]]  # by keyword
 
 
+class RuleRefused(Incurable):
+    """It stops the source only where there are no earlier rules to go back to."""
+
+
 def filter_for(lang: str, rule_filter: str) -> str:
     """Asks only for the languages that will be scored, unless the filter chooses its own."""
     if lang == "any" or re.search(r"(?<![-\w])lang:", rule_filter):
@@ -90,4 +94,4 @@ def _duplicate_of(error: dict[str, Any]) -> str:
     why = error.get("details") or error.get("detail") or error.get("title")
     cure = "delete other rules" if kind == "rule-cap" else "change the keyword or x.rule_filter"
     rule = f"the rule {error['value']}" if "value" in error else "a rule"
-    raise Incurable(f"X refused {rule} ({why!s:.200}): {cure}")
+    raise RuleRefused(f"X refused {rule} ({why!s:.200}): {cure}")

@@ -48,10 +48,18 @@ def survey(name: str, columns: Columns, fields: Fields, rows: Sequence[list[str]
         clocks = [n for n, cells in enumerate(samples) if cells and all(map(_CLOCK.match, cells))]
         if likely and len(clocks) == 1:
             places["clock"] = [Place(clocks[0])]
+    if fields.time_field is None and "time" not in places and (parts := _date_parts(keys)):
+        cure = "join them in one column named date, like 2026-03-31"
+        log.warning("%s: posts are undated, as the date is split over %s: %s", name, parts, cure)
     links = [row[places["url"][0].index] for row in rows] if "url" in places else []
     pairs = {(link, row[places["text"][0].index]) for link, row in zip(links, rows, strict=False)}
     linked = [link for link, _ in pairs if link]
     columns.links_are_ids = len(set(linked)) == len(linked)  # else they lead to a thread or a page
+
+
+def _date_parts(keys: Sequence[str]) -> str:
+    parts = [key for key in keys if re.search("year|month|day", normalise(key))]
+    return list_names(parts) if len(parts) > 2 else ""
 
 
 def _pass_over_label(columns: Columns, samples: Sequence[list[str]], prose: Sequence[int]) -> None:

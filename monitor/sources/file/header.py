@@ -44,7 +44,9 @@ def likeliest_table(lines: Sequence[bytes]) -> Table:
             headers.append(table)
         widest = max(widest, len(names) + table.unnamed * (len(names) > _WIDEST_TITLE))
     if headers:
-        return _under(max(headers, key=lambda table: _known(table.names)), lines)
+        table = max(headers, key=lambda table: _known(table.names))
+        table.guessed = _known(table.names) < 2
+        return _under(table, lines)
     return Table([str(n + 1) for n in range(width)], separator)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from io import BytesIO
 from itertools import islice
 
-from monitor.formats.fields import Columns, Fields
+from monitor.formats.fields import Columns, Fields, list_names
 from monitor.formats.survey import NoPosts, describe, survey
 from monitor.sources.file.header import find_table, likeliest_table
 from monitor.sources.file.json_layouts import LIST_OPENING, JsonArray, JsonLines
@@ -67,6 +67,10 @@ def find_columns(scanner: Scanner, table: Table, fields: Fields) -> Columns:
     survey(scanner.name, columns.assign(fields, columns.known_as()), fields, rows)
     table.text = columns.places["text"][0].index
     log.info("%s: %s", scanner.name, describe(columns))
+    if table.guessed and "time" not in columns.places:  # a post would have a time there
+        cure = "if it is a post, put a line of column names above it"
+        row = list_names(table.names)
+        log.warning("%s: the row %s was taken as the header: %s", scanner.name, row, cure)
     return columns
 
 

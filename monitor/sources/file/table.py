@@ -32,6 +32,7 @@ class Table:
     unnamed: int = 0  # cells that a row may have past the last name or, below zero, may lack
     text: int = 0  # the column whose cells are long: a row with a long cell is surely data
     above: dict[int, list[str]] = field(default_factory=dict)  # rows over the header, by line
+    guessed: bool = False  # the header may as well be a short first row
     by_line = True
 
     def __post_init__(self) -> None:

@@ -265,6 +265,25 @@ def test_a_file_with_no_header_is_read_by_number():
     assert texts(read_bytes("\n".join(lines), text_field="1")) == lines
 
 
+def test_a_short_first_row_that_is_taken_as_the_header_is_quoted(caplog):
+    rows = "Love it,cy\nIt hums all night,al\nIt rattles a lot,bo\n"
+    assert len(read_bytes("words,who\n" + rows, text_field="1")) == 3
+    assert len(read_bytes(rows, text_field="1")) == 2
+    assert "the row 'Love it', 'cy' was taken as the header: if it is a post" in caplog.text
+    caplog.clear()
+    assert len(read_bytes("text,who\n" + rows)) == 3
+    assert "taken as the header" not in caplog.text
+
+
+@pytest.mark.parametrize("parts", ["year,month,day", "Created Year,Created Month,Created Day"])
+def test_a_date_that_is_split_over_columns_is_reported(caplog, parts):
+    read_bytes(f"text,{parts},date\nIt hums,2026,3,31,2026-03-31\n")
+    assert "undated" not in caplog.text
+    [post] = read_bytes(f"text,{parts}\nIt hums,2026,3,31\n")
+    assert post.created_at is None
+    assert "posts are undated, as the date is split over" in caplog.text
+
+
 def test_rows_above_the_header_are_counted_and_a_title_is_not():
     first, second, post = texts(read_bytes("Fans,\n0,It hums\n4,So quiet\nmood,tweet\n4,Good\n"))
     assert (first[:7], second[:7], post) == ("feed:2:", "feed:3:", "Good")

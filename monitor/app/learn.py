@@ -36,6 +36,7 @@ def adapt_to_database(
         # A base model that is itself adapted may have learnt the labels already.
         fair = [d for d in draws if d.label and (start.name in (d.drawn_under, *measured()))]
         notes = [f"It learnt from {len(examples):,} labels."]
+        advice = "`monitor rescore --model FILE` applies it."
         if fair:
             labels, scores = cross_fit(start.model, examples, seed)
             places = {key: place for place, key in enumerate(keys)}
@@ -46,13 +47,15 @@ def adapt_to_database(
             save_unseen_scores(database, model.name, unseen)
             if random := [places[key] for key in unseen if key in places]:
                 truth, before = examples.labels[random], start.judge(examples.texts).labels[random]
+                new, old = np.mean(labels[random] == truth), np.mean(before == truth)
                 notes.append(
                     f"Of the {len(random):,} random ones, each held out in turn, it gets"
-                    f" {np.mean(labels[random] == truth):.0%} right, and the base model"
-                    f" {np.mean(before == truth):.0%}."
+                    f" {new:.0%} right, and the base model {old:.0%}."
                 )
+                if new < old:
+                    advice = "That is no gain: keep the base model, or label more posts first."
     write_model(model, output)
-    return Written(model.name, notes=[*notes, "`monitor rescore --model FILE` applies it."])
+    return Written(model.name, notes=[*notes, advice])
 
 
 def _read_examples(database: Database) -> tuple[list[Key], Examples]:

@@ -22,6 +22,9 @@ ENOUGH = 50  # labels to speak for any number of posts; fewer speak for a part o
 # What is expected before any label. It steadies a fit to few labels, or to labels all alike.
 USUAL_SLOPES, SLOPE_WEIGHT = (-0.5, 0.0, 0.5, 0.0), 1.0
 USUAL_SPREAD = 0.28
+# A model hears only part of a change of mood. For each unit heard it misses this much, which is the
+# vote's mean on three development sets.
+UNHEARD = 0.95
 
 Shares = Sequence[float]  # negative, neutral, positive and irrelevant
 KINDS = range(4)
@@ -50,6 +53,7 @@ class Fit(NamedTuple):
     shift: Shares = NO_CHANGE  # from the model's shares to the labeller's
     spread: float = USUAL_SPREAD  # the variance of a label about the regression
     mix: Mix = MappingProxyType({})
+    net: float = 0  # as counted, of the posts that the labels stand for
 
 
 class Basis(NamedTuple):
@@ -62,6 +66,7 @@ class Basis(NamedTuple):
     unlabelled: float = 1  # the rest
     borrowed: float = 0  # the part of the rest that takes the correction of the whole audit
     own: float = 0  # the squared margin of its own labels
+    unheard: float = 0  # what the borrowed correction may miss, where the mood is not the audit's
 
 
 class Estimate(NamedTuple):
@@ -92,7 +97,8 @@ def fit_audit(strata: Sequence[Stratum]) -> Fit:
             shift[kind] += change * len(stratum.labels) / len(labels)
     readers = Counter(each.reader for each in labels)
     mix = {reader: count / len(labels) for reader, count in readers.items()}
-    return Fit(len(labels), slopes, shift, _spread(labels, slopes), mix)
+    net = sum(_net(stratum.sums) * len(stratum.labels) for stratum in strata) / len(labels)
+    return Fit(len(labels), slopes, shift, _spread(labels, slopes), mix, net)
 
 
 def estimate(
@@ -166,7 +172,7 @@ def _squared_margin(a: Basis, b: Basis, fit: Fit) -> float:
     if borrowed:  # a side's own labels are among those that it borrows from
         whole_audit = _z(fit.labels) ** 2 * fit.spread / fit.labels
         total += whole_audit * borrowed * (borrowed + 2 * (a.labelled - b.labelled))
-    return max(total + a.own + b.own, 0)
+    return max(total + (a.unheard - b.unheard) ** 2 + a.own + b.own, 0)
 
 
 def _corrected(
@@ -184,8 +190,9 @@ def _corrected(
     unlabelled = max(1 - labelled, 0)
     # A correction holds only for the model and the language that it was measured on.
     borrowed = unlabelled * min(fit.labels / ENOUGH, 1) ** 2 * overlap(basis.mix, fit.mix)
+    unheard = UNHEARD * borrowed * (_net(sums) - fit.net)
     basis = basis._replace(
-        labelled=labelled, unlabelled=unlabelled, borrowed=borrowed, own=variance
+        labelled=labelled, unlabelled=unlabelled, borrowed=borrowed, own=variance, unheard=unheard
     )
     return basis, [share if share > 1e-9 else 0 for share in _moved(shares, fit.shift, borrowed)]
 
@@ -238,6 +245,10 @@ def _z(labels: int) -> float:
 def _counted(sums: Sums) -> Shares:
     judged = sums.judged
     return [count / judged for count in sums[:4]]
+
+
+def _net(sums: Sums) -> float:
+    return (sums.positive - sums.negative) / sums.judged
 
 
 def _moved(shares: Shares, change: Shares, times: float) -> Shares:

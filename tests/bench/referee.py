@@ -58,9 +58,8 @@ def replay(texts):
 def quality(name, verdicts, truth):
     right, kept = verdicts.labels == truth, verdicts.confidence >= THRESHOLD
     recall = np.mean([right[truth == label].mean() for label in range(len(LABELS))])
-    asked = np.mean([model.startswith("referee") for model in verdicts.models])
     print(f"{name:13} macro recall {recall:.4f}, accuracy {right.mean():.4f},", end=" ")
-    print(f"keeps {kept.mean():.1%} at accuracy {right[kept].mean():.4f}, refereed {asked:.1%}")
+    print(f"keeps {kept.mean():.1%} at accuracy {right[kept].mean():.4f}")
 
 
 def main():

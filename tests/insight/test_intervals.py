@@ -103,3 +103,13 @@ def test_the_shipped_model_is_measured():
     """If not, run `python -m models.recipes.errors`, with and without --referee."""
     found = measured()[load_ensemble().name]
     assert found.english.level <= CAUTIOUS.english.level < found.other_languages.level
+
+
+def test_a_borrowed_correction_is_trusted_less_where_the_mood_is_not_the_audits():
+    labels = [Labelled(kind, kind, kind - 1.0, READER) for kind in [0, 1, 2] * 30]
+    fit = fit_audit([Stratum(Sums(1000, 1000, 1000, 0), labels)])
+    alike, unlike = (
+        estimate(Sums(*counts, 0), {READER: 1}, fit)
+        for counts in ([300, 300, 300], [700, 100, 100])
+    )
+    assert unlike.margin > 0.6 > alike.margin

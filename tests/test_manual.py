@@ -125,7 +125,7 @@ def test_shell_examples_run(page, loopback):
     address = None
     for line in "".join(examples(page, "sh")).splitlines():
         line = re.sub(r"\s+#.*", "", line).strip().replace("0.0.0.0", "127.0.0.1")
-        line = re.sub(r"--duration \S+", "--duration 2s", line)
+        line = re.sub(r"--duration \S+", "--duration 10s", line)
         line = line.replace("./my-model", shlex.quote(str(ROOT / "models/referee")))
         if module := re.search(r"python -m (\S+)", line):
             assert find_spec(module[1]), line

@@ -1,4 +1,4 @@
-"""Scores the stored posts again, with the model that the settings name."""
+"""Gives stored posts the verdicts of the configured model."""
 
 from collections.abc import Callable, Iterable
 from contextlib import closing

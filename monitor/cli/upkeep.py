@@ -53,7 +53,7 @@ def rescore(
     db: options.Db = None,
     config: options.Config = None,
 ) -> None:
-    """Score the stored posts again, with the model that the settings name.
+    """Give stored posts the verdicts of the configured model.
 
     If it is stopped, the same command goes on from there. Your own labels stay.
     """
